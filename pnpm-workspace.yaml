@@ -1,0 +1,5 @@
+packages:
+  - packages/*
+  - e2e
+onlyBuiltDependencies:
+  - esbuild
