@@ -1,1 +1,14 @@
-export {};
+export * from './choice-policy.ts';
+export * from './crds.ts';
+export * from './disruption-status.ts';
+export * from './drain-policy.ts';
+export * from './duration.ts';
+export * from './fields.ts';
+export * from './group-fields.ts';
+export * from './keys.ts';
+export * from './node-disruption.ts';
+export * from './node-pool.ts';
+export * from './pool-status.ts';
+export * from './reason.ts';
+export * from './selector.ts';
+export * from './time.ts';

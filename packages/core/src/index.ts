@@ -1,1 +1,5 @@
-export {};
+export * from './cloud/index.ts';
+export * from './fit/index.ts';
+export * from './fleet/index.ts';
+export * from './forecast/index.ts';
+export * from './model/index.ts';

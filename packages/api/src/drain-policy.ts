@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { duration, durationOrNever } from './fields.ts';
+import { LABEL_NAME, labelSelectorSchema } from './selector.ts';
+
+const drainRuleSchema = z.strictObject({
+  namespaces: z.array(z.string().max(63)).max(100).optional().describe('Default: every namespace.'),
+  podSelector: labelSelectorSchema.optional().describe('Default: every pod.'),
+  behavior: z
+    .enum(['Drain', 'WaitCompleted', 'Skip'])
+    .describe('Drain evicts the pod in its order; WaitCompleted protects it; Skip leaves it to go with the instance.'),
+  order: z.int32().optional().describe('For Drain: lowest first, within the stage of the pod. Default 0.'),
+});
+export type DrainRule = z.infer<typeof drainRuleSchema>;
+
+const hookNames = z.array(z.string().max(63).regex(LABEL_NAME, 'is not a valid annotation name')).max(20).optional();
+
+/** The fields of a pool that say how a node is retired. A disruption copies them when it starts. */
+export const drainPolicySchema = z.object({
+  terminationGracePeriod: duration()
+    .optional()
+    .describe('Time from the cordon to the termination. Unset: no deadline, and no pod is forced. 0s: force at once.'),
+  ttlAfterFinished: durationOrNever().optional().describe('How long a finished NodeDisruption is kept. Default 14d.'),
+  loadBalancerDrainDelay: duration()
+    .optional()
+    .describe('Time from leaving load balancers until daemons are stopped. Default 0s.'),
+  replacement: z
+    .enum(['BeforeDrain', 'AfterTermination'])
+    .optional()
+    .describe('When a member of an Auto Scaling group is replaced. Default BeforeDrain.'),
+  surge: z
+    .enum(['Never', 'SingleReplica'])
+    .optional()
+    .describe('SingleReplica: a one-replica Deployment gets a Ready pod elsewhere first. Default Never.'),
+  drainRules: z.array(drainRuleSchema).max(50).optional().describe('The first rule that matches a pod applies.'),
+  hooks: z
+    .strictObject({ preDrain: hookNames, preTerminate: hookNames })
+    .optional()
+    .describe('Annotations put on the Node at the cordon, which hold a step until their owner removes them.'),
+});
+export type DrainPolicy = z.infer<typeof drainPolicySchema>;
+
+export const DRAIN_DEFAULTS = {
+  ttlAfterFinished: '14d',
+  loadBalancerDrainDelay: '0s',
+  replacement: 'BeforeDrain',
+  surge: 'Never',
+} as const satisfies DrainPolicy;

@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { choicePolicySchema } from './choice-policy.ts';
+import { drainPolicySchema } from './drain-policy.ts';
+import type { ObjectMeta } from './fields.ts';
+import type { NodePoolStatus } from './pool-status.ts';
+import { isEmptySelector, labelSelectorSchema } from './selector.ts';
+
+const EMPTY_SELECTOR = 'must not be empty, or the pool would select every node';
+
+export const nodeSelectorSchema = labelSelectorSchema
+  .refine((selector) => !isEmptySelector(selector), EMPTY_SELECTOR)
+  .meta({
+    description: 'The nodes that this pool manages.',
+    'x-kubernetes-validations': [
+      {
+        rule: '(has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions) && size(self.matchExpressions) > 0)',
+        message: EMPTY_SELECTOR,
+      },
+    ],
+  });
+
+export const nodePoolSpecSchema = z.strictObject({
+  nodeSelector: nodeSelectorSchema,
+  disruption: z
+    .strictObject({ ...drainPolicySchema.shape, ...choicePolicySchema.shape })
+    .optional()
+    .describe('How nodes are retired, and when. An empty block disrupts nothing by itself.'),
+});
+export type NodePoolSpec = z.infer<typeof nodePoolSpecSchema>;
+
+export interface NodePool {
+  apiVersion?: string;
+  kind?: string;
+  metadata: ObjectMeta;
+  spec: NodePoolSpec;
+  status?: NodePoolStatus;
+}

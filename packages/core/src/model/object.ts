@@ -1,0 +1,40 @@
+import type { V1ObjectMeta } from '@kubernetes/client-node';
+import { toMs } from '@lastcall/api';
+
+/** A Kubernetes type as it travels in JSON, where times are strings. */
+export type Wire<T> = T extends Date
+  ? string
+  : T extends (infer Item)[]
+    ? Wire<Item>[]
+    : T extends object
+      ? { [Key in keyof T]: Wire<T[Key]> }
+      : T;
+
+export interface Identity {
+  readonly name: string;
+  readonly uid: string;
+  readonly resourceVersion: string;
+}
+
+export interface NamespacedIdentity extends Identity {
+  readonly namespace: string;
+}
+
+/** Manifests have no UID, so there the name stands in for it. */
+export function identityOf(metadata: Wire<V1ObjectMeta> | undefined): Identity {
+  const name = metadata?.name ?? '';
+  const uid = metadata?.uid ?? (metadata?.namespace ? `${metadata.namespace}/${name}` : name);
+  return { name, uid, resourceVersion: metadata?.resourceVersion ?? '0' };
+}
+
+export function namespacedIdentityOf(metadata: Wire<V1ObjectMeta> | undefined): NamespacedIdentity {
+  return { ...identityOf(metadata), namespace: metadata?.namespace ?? 'default' };
+}
+
+export function createdAtMsOf(metadata: Wire<V1ObjectMeta> | undefined): number {
+  return toMs(metadata?.creationTimestamp) ?? 0;
+}
+
+export function qualifiedName({ namespace, name }: { readonly namespace: string; readonly name: string }): string {
+  return `${namespace}/${name}`;
+}

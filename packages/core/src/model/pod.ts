@@ -1,0 +1,123 @@
+import type { V1Pod } from '@kubernetes/client-node';
+import { ANNOTATIONS, durationProblem, type Labels, parseDuration, toMs } from '@lastcall/api';
+import { type Placement, placementOf } from '../fit/placement.ts';
+import { createdAtMsOf, type NamespacedIdentity, namespacedIdentityOf, type Wire } from './object.ts';
+import { shared } from './shared.ts';
+
+const DEFAULT_GRACE_SECONDS = 30;
+const CRITICAL_CLASSES = ['system-cluster-critical', 'system-node-critical'];
+
+export interface Owner {
+  readonly kind: string;
+  readonly name: string;
+  readonly uid: string;
+}
+
+/** What the pods of one template have in common; they share one copy. */
+export interface PodTraits {
+  /** The pod's controller. */
+  readonly owner?: Owner;
+  readonly role: 'workload' | 'daemon' | 'mirror';
+  readonly critical: boolean;
+  readonly hostNetwork: boolean;
+  readonly graceSeconds: number;
+  /** The annotation that protects the pod, and for how long from its start; without `forMs`, for ever. */
+  readonly protection?: { readonly annotation: string; readonly forMs?: number };
+  /** The pod's own answer to the pool's `surge`. */
+  readonly surge?: boolean;
+  /** The ReplicaSet that a surge took the pod out of. */
+  readonly surgedFrom?: string;
+  readonly placement: Placement;
+}
+
+export interface Pod extends NamespacedIdentity {
+  /** Empty until the pod is bound. */
+  readonly nodeName: string;
+  readonly labels: Labels;
+  readonly traits: PodTraits;
+  /** The names of its PersistentVolumeClaims, generic ephemeral ones included. */
+  readonly claims: readonly string[];
+  readonly createdAtMs: number;
+  readonly startedAtMs: number | undefined;
+  readonly phase: 'Pending' | 'Running' | 'Finished';
+  readonly ready: boolean;
+  /** The scheduler has tried and found no node. */
+  readonly unschedulable: boolean;
+  readonly deletion: PodDeletion | undefined;
+}
+
+export interface PodDeletion {
+  /** The deletionTimestamp: when the grace period ends. */
+  readonly dueAtMs: number;
+  readonly graceSeconds: number;
+  readonly byEviction: boolean;
+}
+
+/** A value that cannot be read protects for ever: its author plainly wanted some protection. */
+function protectionOf(annotations: Labels): PodTraits['protection'] {
+  if (annotations[ANNOTATIONS.safeToEvict] === 'false') return { annotation: ANNOTATIONS.safeToEvict };
+  let longest: PodTraits['protection'];
+  for (const annotation of [ANNOTATIONS.doNotDisrupt, ANNOTATIONS.karpenterDoNotDisrupt]) {
+    const value = annotations[annotation];
+    if (value === undefined || value.toLowerCase() === 'false') continue;
+    if (durationProblem(value)) return { annotation };
+    const forMs = parseDuration(value);
+    if (forMs > (longest?.forMs ?? -1)) longest = { annotation, forMs };
+  }
+  return longest;
+}
+
+function traitsOf(pod: Wire<V1Pod>): PodTraits {
+  const annotations = pod.metadata?.annotations ?? {};
+  const controller = pod.metadata?.ownerReferences?.find((reference) => reference.controller);
+  const mirror = ANNOTATIONS.mirrorPod in annotations || controller?.kind === 'Node';
+  const surge = annotations[ANNOTATIONS.surge];
+  return {
+    owner: controller && { kind: controller.kind, name: controller.name, uid: controller.uid ?? controller.name },
+    role: mirror ? 'mirror' : controller?.kind === 'DaemonSet' ? 'daemon' : 'workload',
+    critical: CRITICAL_CLASSES.includes(pod.spec?.priorityClassName ?? ''),
+    hostNetwork: pod.spec?.hostNetwork ?? false,
+    graceSeconds: pod.spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS,
+    protection: protectionOf(annotations),
+    surge: surge === 'true' ? true : surge === 'false' ? false : undefined,
+    surgedFrom: annotations[ANNOTATIONS.surgedFrom],
+    placement: placementOf(pod),
+  };
+}
+
+function claimsOf(pod: Wire<V1Pod>): string[] {
+  return (pod.spec?.volumes ?? []).flatMap((volume) =>
+    volume.ephemeral ? [`${pod.metadata?.name}-${volume.name}`] : (volume.persistentVolumeClaim?.claimName ?? []),
+  );
+}
+
+export function projectPod(pod: Wire<V1Pod>): Pod {
+  const { name, namespace, uid, resourceVersion } = namespacedIdentityOf(pod.metadata);
+  const conditions = pod.status?.conditions ?? [];
+  const phase = pod.status?.phase;
+  const dueAtMs = toMs(pod.metadata?.deletionTimestamp);
+  return {
+    name,
+    namespace: shared(namespace),
+    uid,
+    resourceVersion,
+    nodeName: shared(pod.spec?.nodeName ?? ''),
+    labels: shared(pod.metadata?.labels ?? {}),
+    traits: shared(traitsOf(pod)),
+    claims: shared(claimsOf(pod)),
+    createdAtMs: createdAtMsOf(pod.metadata),
+    startedAtMs: toMs(pod.status?.startTime),
+    phase: phase === 'Succeeded' || phase === 'Failed' ? 'Finished' : phase === 'Pending' ? 'Pending' : 'Running',
+    // A manifest with no status is taken to be running and ready.
+    ready: phase === undefined || conditions.some(({ type, status }) => type === 'Ready' && status === 'True'),
+    unschedulable: conditions.some(({ type, reason }) => type === 'PodScheduled' && reason === 'Unschedulable'),
+    deletion:
+      dueAtMs === undefined
+        ? undefined
+        : {
+            dueAtMs,
+            graceSeconds: pod.metadata?.deletionGracePeriodSeconds ?? 0,
+            byEviction: conditions.some(({ reason }) => reason === 'EvictionByEvictionAPI'),
+          },
+  };
+}
