@@ -1,0 +1,72 @@
+import { type CloudBackend, parseXml, queryRequest, toListParam } from './wire.ts';
+
+export interface Instance {
+  id: string;
+  zone: string;
+  privateIp: string;
+  instanceType?: string;
+}
+
+export interface LaunchOptions {
+  count: number;
+  zone: string;
+  instanceType: string;
+  imageId: string;
+  tags: Record<string, string>;
+  /** Termination protection. */
+  protected: boolean;
+}
+
+export interface InstanceState {
+  code: string;
+  name: string;
+}
+
+export interface InstanceXml {
+  instanceId: string;
+  instanceState: InstanceState;
+  privateIpAddress?: string;
+  privateDnsName?: string;
+  networkInterfaceSet?: unknown;
+}
+
+export interface ReservationsXml {
+  reservationSet?: { item?: { instancesSet: { item: InstanceXml[] } }[] };
+}
+
+export async function callEc2<T>(backend: CloudBackend, action: string, params: Record<string, string>): Promise<T> {
+  const { status, body } = await backend(queryRequest('ec2', action, params));
+  if (status !== 200) throw new Error(`${action} failed with ${status}: ${body}`);
+  return parseXml(body);
+}
+
+export async function launchInstances(backend: CloudBackend, options: LaunchOptions): Promise<Instance[]> {
+  const { count, zone, instanceType, imageId } = options;
+  const tags = Object.entries(options.tags).flatMap(([key, value], index) => [
+    ['TagSpecification.1.ResourceType', 'instance'],
+    [`TagSpecification.1.Tag.${index + 1}.Key`, key],
+    [`TagSpecification.1.Tag.${index + 1}.Value`, value],
+  ]);
+  const { instancesSet } = await callEc2<{ instancesSet: { item: InstanceXml[] } }>(backend, 'RunInstances', {
+    ImageId: imageId,
+    InstanceType: instanceType,
+    MinCount: String(count),
+    MaxCount: String(count),
+    'Placement.AvailabilityZone': zone,
+    ...(options.protected ? { DisableApiTermination: 'true' } : {}),
+    ...Object.fromEntries(tags),
+  });
+  return instancesSet.item.map((each) => ({
+    id: each.instanceId,
+    zone,
+    privateIp: each.privateIpAddress ?? '',
+    instanceType,
+  }));
+}
+
+/** Leaves out the ids that do not exist. */
+export async function describeInstances(backend: CloudBackend, ids: readonly string[]): Promise<InstanceXml[]> {
+  const filter = { 'Filter.1.Name': 'instance-id', ...toListParam('Filter.1.Value', ids) };
+  const { reservationSet } = await callEc2<ReservationsXml>(backend, 'DescribeInstances', filter);
+  return (reservationSet?.item ?? []).flatMap((reservation) => reservation.instancesSet.item);
+}

@@ -1,0 +1,61 @@
+import { SandboxError } from '../sandbox-error.ts';
+
+export const KUBERNETES_VERSIONS = ['1.32.3', '1.33.4', '1.34.3'] as const;
+const DEFAULT_KUBERNETES_VERSION = '1.34.3';
+
+const PACKAGE_OF = {
+  etcd: 'etcd',
+  'kube-apiserver': 'kubernetes-server',
+  'kube-controller-manager': 'kubernetes-server',
+  'kube-scheduler': 'kubernetes-server',
+  kubectl: 'kubernetes-client',
+  kubelet: 'kubernetes-node',
+  moto_server: 'moto',
+  helm: 'kubernetes-helm',
+  prometheus: 'prometheus',
+  promtool: 'prometheus',
+  actionlint: 'actionlint',
+} as const;
+
+export type ProgramName = keyof typeof PACKAGE_OF;
+
+const VERSIONS: Record<string, string> = {
+  etcd: '3.4.16',
+  moto: '5.1.22',
+  'kubernetes-helm': '4.2.0',
+  prometheus: '2.34.0',
+  actionlint: '1.7.12',
+};
+
+/** conda-forge's moto leaves out what its server needs. */
+const MOTO_SERVER_SPECS = ['flask=3.1.3', 'flask-cors=6.0.2'];
+
+export interface CondaPackage {
+  /** Name and version, which is also its name in the cache. */
+  id: string;
+  specs: string[];
+  /** The user asked for this version, so a program on PATH will not do. */
+  demanded: boolean;
+}
+
+export function packageOf(program: ProgramName, env: NodeJS.ProcessEnv): CondaPackage {
+  const name = PACKAGE_OF[program];
+  const demandedVersion = name in VERSIONS ? undefined : demandedKubernetesVersion(env);
+  const version = VERSIONS[name] ?? demandedVersion ?? DEFAULT_KUBERNETES_VERSION;
+  return {
+    id: `${name}-${version}`,
+    specs: [`${name}=${version}`, ...(name === 'moto' ? MOTO_SERVER_SPECS : [])],
+    demanded: demandedVersion !== undefined,
+  };
+}
+
+function demandedKubernetesVersion(env: NodeJS.ProcessEnv): string | undefined {
+  const wanted = env.LASTCALL_KUBERNETES_VERSION?.replace(/^v/, '');
+  if (!wanted) return undefined;
+  const version = KUBERNETES_VERSIONS.find((known) => known === wanted || known.startsWith(`${wanted}.`));
+  if (version) return version;
+  throw new SandboxError(
+    `LASTCALL_KUBERNETES_VERSION is ${JSON.stringify(wanted)}. Set it to one of ${KUBERNETES_VERSIONS.join(', ')}, ` +
+      'or unset it and put the programs of another version on PATH.',
+  );
+}
