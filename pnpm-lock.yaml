@@ -184,6 +184,9 @@ importers:
       undici:
         specifier: 7.30.5
         version: 7.30.5
+      yaml:
+        specifier: 2.9.1
+        version: 2.9.1
 
   packages/sandbox:
     dependencies:

@@ -1,0 +1,73 @@
+import { createSecureContext, type SecureContext } from 'node:tls';
+import type { Cluster } from '@kubernetes/client-node/dist/config_types.js';
+import { type Dispatcher, Pool, ProxyAgent } from 'undici';
+import type { Credential } from './credentials.ts';
+import { ConfigError, messageOf } from './errors.ts';
+import { readPem } from './kubeconfig.ts';
+import { proxyFromEnvironment } from './proxy.ts';
+
+/** Each call has its own timeout. Idle connections close before those of load balancers, which often allow 60 s. */
+const poolOptions = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 50_000, allowH2: false };
+
+/** Keep-alive pools to one API server, one per channel, so that no kind of traffic can use up another's. */
+export class Connections {
+  readonly origin: string;
+  readonly pathPrefix: string;
+  readonly #cluster: Cluster;
+  readonly #proxyUrl: string | undefined;
+  readonly #pools = new Map<string, Dispatcher>();
+  #tls: { readonly cert: string | undefined; readonly context: SecureContext } | undefined;
+
+  constructor(cluster: Cluster) {
+    const server = parseUrl(cluster.server.includes('://') ? cluster.server : `https://${cluster.server}`, 'server');
+    this.origin = server.origin;
+    this.pathPrefix = server.pathname.replace(/\/+$/, '');
+    this.#cluster = cluster;
+    const proxyUrl = cluster.proxyUrl || proxyFromEnvironment(server, process.env);
+    this.#proxyUrl = proxyUrl && parseUrl(proxyUrl, 'proxy').href;
+  }
+
+  poolFor(channel: string, credential: Credential): Dispatcher {
+    if (this.#tls === undefined || this.#tls.cert !== credential.cert) {
+      this.#tls = { cert: credential.cert, context: this.#secureContext(credential) };
+      // A client certificate belongs to a connection, so a new one needs new connections. Calls under way finish.
+      for (const pool of this.#pools.values()) pool.close().catch(() => {});
+      this.#pools.clear();
+    }
+    const pool = this.#pools.get(channel) ?? this.#open(this.#tls.context);
+    this.#pools.set(channel, pool);
+    return pool;
+  }
+
+  async close(): Promise<void> {
+    const pools = [...this.#pools.values()];
+    this.#pools.clear();
+    await Promise.allSettled(pools.map((pool) => pool.destroy()));
+  }
+
+  #secureContext({ cert, key }: Credential): SecureContext {
+    const ca = readPem(this.#cluster.caData, this.#cluster.caFile, 'certificate authority');
+    try {
+      return createSecureContext({ ca, cert, key });
+    } catch (cause) {
+      throw new ConfigError(`The kubeconfig's client certificate or key is not valid (${messageOf(cause)}).`, {
+        cause,
+      });
+    }
+  }
+
+  #open(secureContext: SecureContext): Dispatcher {
+    const { skipTLSVerify, tlsServerName } = this.#cluster;
+    const tls = { secureContext, rejectUnauthorized: !skipTLSVerify, servername: tlsServerName };
+    return this.#proxyUrl
+      ? new ProxyAgent({ ...poolOptions, uri: this.#proxyUrl, requestTls: tls })
+      : new Pool(this.origin, { ...poolOptions, connect: tls });
+  }
+}
+
+function parseUrl(text: string, what: 'server' | 'proxy'): URL {
+  const protocols = what === 'server' ? ['https:', 'http:'] : ['https:', 'http:', 'socks5:'];
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && protocols.includes(url.protocol)) return url;
+  throw new ConfigError(`The cluster's ${what} address is not a valid URL. It should look like https://HOST:PORT.`);
+}
