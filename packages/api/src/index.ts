@@ -1,5 +1,6 @@
 export * from './choice-policy.ts';
 export * from './crds.ts';
+export * from './cron.ts';
 export * from './disruption-status.ts';
 export * from './drain-policy.ts';
 export * from './duration.ts';

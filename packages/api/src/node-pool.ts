@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { choicePolicySchema } from './choice-policy.ts';
 import { drainPolicySchema } from './drain-policy.ts';
+import { NEVER } from './duration.ts';
 import type { ObjectMeta } from './fields.ts';
 import type { NodePoolStatus } from './pool-status.ts';
 import { isEmptySelector, labelSelectorSchema } from './selector.ts';
@@ -21,8 +22,13 @@ export const nodeSelectorSchema = labelSelectorSchema
 
 export const nodePoolSpecSchema = z.strictObject({
   nodeSelector: nodeSelectorSchema,
+  paused: z.boolean().optional().describe('Choose no nodes. Disruptions under way go on. Default false.'),
   disruption: z
     .strictObject({ ...drainPolicySchema.shape, ...choicePolicySchema.shape })
+    .refine(({ maxLifetime = NEVER, terminationGracePeriod }) => maxLifetime === NEVER || terminationGracePeriod, {
+      path: ['maxLifetime'],
+      error: 'needs a terminationGracePeriod, since without a deadline no drain is sure to end',
+    })
     .optional()
     .describe('How nodes are retired, and when. An empty block disrupts nothing by itself.'),
 });

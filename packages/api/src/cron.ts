@@ -1,0 +1,69 @@
+import { Cron } from 'croner';
+
+const FIELDS = [
+  ['minute', 59],
+  ['hour', 23],
+  ['day of the month', 31],
+  ['month', 12],
+  ['day of the week', 6],
+] as const;
+const NICKNAMES = ['@yearly', '@annually', '@monthly', '@weekly', '@daily', '@midnight', '@hourly'];
+const EXAMPLE = 'like "0 9 * * mon-fri"';
+/** Any time will do to learn whether a line ever fires, and a fixed one keeps validation free of the clock. */
+const PROBE = new Date('2024-01-01T00:00:00Z');
+
+export class CronError extends Error {}
+
+/** The first time after `afterMs` at which a schedule fires; Infinity when it never does again. */
+export type NextRun = (afterMs: number) => number;
+
+/** Karpenter reads `5/15` as "from 5, every 15", which croner only takes with the end of the range spelled out. */
+function normalized(line: string): string {
+  const text = line.trim().toLowerCase();
+  if (NICKNAMES.includes(text)) return text;
+  if (/^(cron_)?tz=/.test(text)) throw new CronError('put the zone in timeZone');
+  if (text.startsWith('@')) throw new CronError(`write five fields, or one of ${NICKNAMES.join(', ')}`);
+  const fields = text.split(/\s+/);
+  if (fields.length !== FIELDS.length) {
+    throw new CronError(`write five fields (${FIELDS.map(([name]) => name).join(', ')}), ${EXAMPLE}`);
+  }
+  // croner takes a line with a colon for a date.
+  if (!/^[-a-z0-9*?,/#\s]+$/.test(text)) throw new CronError(`write it ${EXAMPLE}`);
+  return FIELDS.map(([, last], at) => fields[at]?.replace(/(^|,)(\w+)\//g, `$1$2-${last}/`)).join(' ');
+}
+
+/** Reads a five-field cron line in an IANA time zone, UTC by default. */
+export function parseCron(line: string, timeZone?: string): NextRun {
+  try {
+    const cron = new Cron(normalized(line), timeZone ? { timezone: timeZone } : { utcOffset: 0 });
+    if (!cron.nextRun(PROBE)) throw new CronError('it never fires');
+    return (afterMs) => cron.nextRun(new Date(afterMs))?.getTime() ?? Number.POSITIVE_INFINITY;
+  } catch (error) {
+    const cause = error instanceof Error ? error.message.replace(/^CronPattern: /, '') : String(error);
+    throw new CronError(`${JSON.stringify(line.slice(0, 64))} is not a usable cron line: ${cause}`);
+  }
+}
+
+/** Why `line` is not a schedule, or undefined when it is one. */
+export function cronProblem(line: string): string | undefined {
+  try {
+    parseCron(line);
+    return undefined;
+  } catch (error) {
+    if (error instanceof CronError) return error.message;
+    throw error;
+  }
+}
+
+/** Why `name` is not a time zone, or undefined when it is one. */
+export function timeZoneProblem(name: string): string | undefined {
+  const problem = `${JSON.stringify(name.slice(0, 64))} is not a time zone: write an IANA name, like Europe/Berlin or UTC`;
+  // Node 22 takes an offset such as +01:00 and Node 20 does not; a pool must mean the same on both.
+  if (!/^[A-Za-z]/.test(name)) return problem;
+  try {
+    new Intl.DateTimeFormat('en', { timeZone: name });
+    return undefined;
+  } catch {
+    return problem;
+  }
+}
