@@ -5,6 +5,7 @@ export { type Instance, launchInstances } from './cloud/instances.ts';
 export type { Shutdown } from './cloud/shutdowns.ts';
 export * from './cloud/wire.ts';
 export { ApiClient, ApiError, type Endpoint } from './cluster/api-client.ts';
+export type { ApiEffect, ApiFaultRule, ApiProxy, ProxiedRequest, WatchEvent } from './cluster/api-proxy.ts';
 export type { AuditEntry, AuditFilter, AuditLog, Removal } from './cluster/audit-log.ts';
 export { hasCondition, type Manifest, type StoredObject } from './cluster/objects.ts';
 export { USERS } from './cluster/users.ts';

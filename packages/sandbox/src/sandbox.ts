@@ -1,10 +1,12 @@
 import { execFile } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import type { Cloud } from './cloud/cloud.ts';
 import { type Instance, launchInstances } from './cloud/instances.ts';
 import { REGION } from './cloud/wire.ts';
 import { ApiClient, type Endpoint, ignoring } from './cluster/api-client.ts';
+import { ApiProxy } from './cluster/api-proxy.ts';
 import { AuditLog } from './cluster/audit-log.ts';
 import type { ControlPlane } from './cluster/control-plane.ts';
 import { FILES } from './cluster/flags.ts';
@@ -187,6 +189,18 @@ export class Sandbox {
       namespace: identity.namespace,
     };
     return writeKubeconfig(join(this.directory, `${++this.#serial}.kubeconfig`), content);
+  }
+
+  /** Starts a fault-injecting proxy in front of the API server. It is closed with the sandbox, if not before. */
+  async apiProxy(identity: Identity = {}): Promise<ApiProxy> {
+    const proxy = await ApiProxy.start({
+      upstream: this.endpoint.server,
+      cert: this.endpoint.ca,
+      key: await readFile(join(this.directory, FILES.privateKey), 'utf8'),
+      kubeconfigFor: (server) => this.kubeconfigFor({ ...identity, server }),
+    });
+    this.#parts.defer(() => proxy.close());
+    return proxy;
   }
 
   /** Kills the API server, and returns when it is ready again at the same address. */

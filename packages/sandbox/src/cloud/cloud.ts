@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Fault, FaultRules } from '../faults.ts';
 import { closeServer, LOOPBACK, listenOnLoopback } from '../loopback.ts';
-import { callEc2, describeInstances } from './instances.ts';
+import { callEc2, describeInstances, setProtected } from './instances.ts';
 import { type Shutdown, Shutdowns } from './shutdowns.ts';
 import {
   ACCESS_KEY_ID,
@@ -154,9 +154,8 @@ export class Cloud {
     await callEc2(this.send, 'TerminateInstances', toListParam('InstanceId', instanceIds));
   }
 
-  async setProtected(instanceId: string, isProtected: boolean): Promise<void> {
-    const params = { InstanceId: instanceId, 'DisableApiTermination.Value': String(isProtected) };
-    await callEc2(this.send, 'ModifyInstanceAttribute', params);
+  setProtected(instanceId: string, isProtected: boolean): Promise<void> {
+    return setProtected(this.send, instanceId, isProtected);
   }
 
   async #serve(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {

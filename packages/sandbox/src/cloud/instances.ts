@@ -53,15 +53,21 @@ export async function launchInstances(backend: CloudBackend, options: LaunchOpti
     MinCount: String(count),
     MaxCount: String(count),
     'Placement.AvailabilityZone': zone,
-    ...(options.protected ? { DisableApiTermination: 'true' } : {}),
     ...Object.fromEntries(tags),
   });
+  // moto ignores DisableApiTermination at launch.
+  if (options.protected) for (const each of instancesSet.item) await setProtected(backend, each.instanceId, true);
   return instancesSet.item.map((each) => ({
     id: each.instanceId,
     zone,
     privateIp: each.privateIpAddress ?? '',
     instanceType,
   }));
+}
+
+export async function setProtected(backend: CloudBackend, instanceId: string, isProtected: boolean): Promise<void> {
+  const params = { InstanceId: instanceId, 'DisableApiTermination.Value': String(isProtected) };
+  await callEc2(backend, 'ModifyInstanceAttribute', params);
 }
 
 /** Leaves out the ids that do not exist. */

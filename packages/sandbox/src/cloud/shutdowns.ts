@@ -29,6 +29,7 @@ export class Shutdowns {
   defaultMs = 0;
   readonly durationsMs = new Map<string, number>();
   readonly listeners = new Set<(instanceId: string) => void>();
+  #terminationsUnderWay = 0;
 
   async handle(request: CloudRequest, next: CloudBackend): Promise<CloudResponse> {
     if (request.service === 'ec2' && request.action === 'TerminateInstances') return this.#terminate(request, next);
@@ -46,13 +47,9 @@ export class Shutdowns {
   #begin(instanceId: string, requestedMs: number): void {
     if (this.log.has(instanceId)) return;
     this.log.set(instanceId, { instanceId, requestedMs });
-    const durationMs = this.#durationMs(instanceId);
+    const durationMs = this.durationsMs.get(instanceId) ?? this.defaultMs;
     if (durationMs === 0) this.finish(instanceId);
     else if (Number.isFinite(durationMs)) setTimeout(() => this.finish(instanceId), durationMs).unref();
-  }
-
-  #durationMs(instanceId: string): number {
-    return this.durationsMs.get(instanceId) ?? this.defaultMs;
   }
 
   /** The state to show for an instance that the backend has terminated, perhaps in a call that has yet to return. */
@@ -60,8 +57,6 @@ export class Shutdowns {
     const shutdown = this.log.get(instanceId);
     return (shutdown ? shutdown.terminatedMs === undefined : terminating) ? SHUTTING_DOWN : TERMINATED;
   }
-
-  #terminationsUnderWay = 0;
 
   async #terminate(request: CloudRequest, next: CloudBackend): Promise<CloudResponse> {
     const requestedMs = Date.now();

@@ -19,6 +19,7 @@ const ETCD_PEER_URL = 'unix://etcd-peer.sock:0';
 
 export const ETCD_FLAGS = [
   '--data-dir=etcd',
+  '--unsafe-no-fsync',
   `--listen-client-urls=${ETCD_URL}`,
   `--advertise-client-urls=${ETCD_URL}`,
   `--listen-peer-urls=${ETCD_PEER_URL}`,
@@ -46,6 +47,8 @@ export function apiServerFlags(port: number): string[] {
     '--service-account-issuer=https://kubernetes.default.svc',
     '--service-cluster-ip-range=10.96.0.0/16',
     '--allow-privileged=true',
+    // With it, a watch that names no resourceVersion needs progress reports that etcd 3.4.16 cannot give.
+    '--feature-gates=WatchList=false',
     // It taints each new Node not-ready, and only the node lifecycle controller would lift that.
     '--disable-admission-plugins=TaintNodesByCondition',
     `--audit-policy-file=${FILES.auditPolicy}`,

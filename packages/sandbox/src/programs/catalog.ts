@@ -38,13 +38,15 @@ export interface CondaPackage {
   demanded: boolean;
 }
 
-export function packageOf(program: ProgramName, env: NodeJS.ProcessEnv): CondaPackage {
+export function packageOf(program: ProgramName, env: NodeJS.ProcessEnv, system: string): CondaPackage {
   const name = PACKAGE_OF[program];
   const demandedVersion = name in VERSIONS ? undefined : demandedKubernetesVersion(env);
   const version = VERSIONS[name] ?? demandedVersion ?? DEFAULT_KUBERNETES_VERSION;
+  // conda-forge began to build some of these for Arm only after the pinned version.
+  const relation = system.endsWith('-arm64') && name in VERSIONS ? '>=' : '=';
   return {
     id: `${name}-${version}`,
-    specs: [`${name}=${version}`, ...(name === 'moto' ? MOTO_SERVER_SPECS : [])],
+    specs: [`${name}${relation}${version}`, ...(name === 'moto' ? MOTO_SERVER_SPECS : [])],
     demanded: demandedVersion !== undefined,
   };
 }

@@ -34,7 +34,7 @@ export async function ensurePrograms<Name extends ProgramName>(
   const paths = {} as Record<Name, string>;
   const missing = new Map<string, CondaPackage>();
   for (const name of names) {
-    const source = packageOf(name, env);
+    const source = packageOf(name, env, system);
     paths[name] = (source.demanded ? undefined : findOnPath(name, env)) ?? installedPath(cacheDir, source, name);
     if (!existsSync(paths[name])) missing.set(source.id, source);
   }

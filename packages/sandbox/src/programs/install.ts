@@ -65,7 +65,8 @@ async function createEnvironment({ cacheDir, packages, micromamba, env, onProgre
     await rm(directory, { recursive: true, force: true });
     throw new SandboxError(
       `Could not install ${names} from conda-forge. Check the network and the free space in ${cacheDir}, ` +
-        `or put the programs on PATH yourself. micromamba said:\n${tail}`,
+        'or put the programs on PATH yourself. If there is no build for this system, use Linux on x86-64. ' +
+        `micromamba said:\n${tail}`,
     );
   }
 

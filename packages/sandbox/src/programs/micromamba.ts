@@ -5,21 +5,29 @@ import { join } from 'node:path';
 import { EnvHttpProxyAgent, fetch } from 'undici';
 import { type Progress, SandboxError } from '../sandbox-error.ts';
 
-const RELEASES_URL = 'https://github.com/mamba-org/micromamba-releases/releases/download';
 const VERSION = '2.4.0-1';
 
 export interface MicromambaRelease {
   baseUrl: string;
-  /** By conda platform. */
-  sha256?: Record<string, string>;
+  /** By conda platform. Where none is pinned, the checksum published beside the file has to do. */
+  sha256: Record<string, string>;
 }
+
+const RELEASE: MicromambaRelease = {
+  baseUrl: 'https://github.com/mamba-org/micromamba-releases/releases/download',
+  sha256: {
+    'linux-64': '6b64c543743b3fc680a8138fb0ed962d9c9066af5859c29b86f1ce04bed40b76',
+    'osx-64': 'c3e2f53629eba9b2f3508f91249c743cc297bb74ec8c59eadc8ce5da4d3f8db8',
+    'osx-arm64': '847de1cbad6916a1765b77f93bca6e6523fa4c9489c9494f33a3ad10898bcb10',
+  },
+};
 
 /** Returns the cached micromamba, downloading it first if need be. A file that fails its checksum is never stored. */
 export async function fetchMicromamba(
   cacheDir: string,
   platform: string,
   onProgress: Progress,
-  release: MicromambaRelease = { baseUrl: RELEASES_URL },
+  release: MicromambaRelease = RELEASE,
 ): Promise<string> {
   const path = join(cacheDir, `micromamba-${VERSION}`);
   if (existsSync(path)) return path;
@@ -27,7 +35,7 @@ export async function fetchMicromamba(
   const url = `${release.baseUrl}/${VERSION}/micromamba-${platform}`;
   onProgress(`Downloading micromamba ${VERSION}`);
   const program = await download(url);
-  const expected = release.sha256?.[platform] ?? (await download(`${url}.sha256`)).toString().trim().split(/\s/)[0];
+  const expected = release.sha256[platform] ?? (await download(`${url}.sha256`)).toString().trim().split(/\s/)[0];
   const actual = createHash('sha256').update(program).digest('hex');
   if (actual !== expected) {
     throw new SandboxError(
