@@ -1,8 +1,50 @@
 import { defineConfig } from 'vitest/config';
+import manifest from './package.json' with { type: 'json' };
+
+const MINUTE_MS = 60_000;
 
 export default defineConfig({
+  define: { LASTCALL_VERSION: JSON.stringify(manifest.version) },
   test: {
-    include: ['packages/*/{src,test}/**/*.test.ts'],
-    testTimeout: 30_000,
+    allowOnly: false,
+    setupFiles: ['scripts/testing/isolate-environment.ts'],
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'unit',
+          include: ['packages/*/{src,test}/**/*.test.ts', 'scripts/**/*.test.ts'],
+          testTimeout: MINUTE_MS / 2,
+          hookTimeout: 3 * MINUTE_MS,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'e2e',
+          include: ['e2e/**/*.test.ts'],
+          exclude: ['**/node_modules/**', 'e2e/install/**', 'e2e/kubelet/**'],
+          globalSetup: ['scripts/testing/build-program.ts', 'scripts/testing/install-sandbox.ts'],
+          // Each file starts a control plane of its own.
+          maxWorkers: 2,
+          maxConcurrency: 8,
+          sequence: { groupOrder: 1 },
+          testTimeout: 2 * MINUTE_MS,
+          hookTimeout: 3 * MINUTE_MS,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'install',
+          include: ['e2e/install/**/*.test.ts'],
+          globalSetup: ['scripts/testing/install-sandbox.ts'],
+          maxConcurrency: 3,
+          sequence: { groupOrder: 2 },
+          testTimeout: 6 * MINUTE_MS,
+          hookTimeout: 6 * MINUTE_MS,
+        },
+      },
+    ],
   },
 });
