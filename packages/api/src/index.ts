@@ -12,4 +12,5 @@ export * from './node-pool.ts';
 export * from './pool-status.ts';
 export * from './reason.ts';
 export * from './selector.ts';
+export * from './selector-text.ts';
 export * from './time.ts';
