@@ -1,1 +1,2 @@
-export {};
+export { type CloudOptions, createCloud } from './create-cloud.ts';
+export type { CallSample } from './service.ts';

@@ -7,16 +7,23 @@ export interface Instance {
   /** Every IPv4 and IPv6 address. A terminated instance has none. */
   readonly addresses: readonly string[];
   readonly launchedAtMs: number;
+  readonly imageId?: string;
+  readonly instanceType?: string;
+  readonly zone?: string;
 }
 
 /** A call that got no usable answer. Its message names the cause and, where there is one, the remedy. */
 export class CloudError extends Error {
+  /** The call may have taken effect all the same. */
+  readonly inDoubt: boolean;
+
   constructor(
     readonly code: string,
     message: string,
-    options?: ErrorOptions,
+    options?: ErrorOptions & { inDoubt?: boolean },
   ) {
     super(message, options);
+    this.inDoubt = options?.inDoubt ?? true;
   }
 }
 

@@ -1,0 +1,120 @@
+import { AwsError } from './errors.ts';
+
+const FIRST_WINDOW_MS = 2;
+/** The window triples with each batch sent in this period, so a lone call is quick and a stream of them is gathered. */
+const RECENT_MS = 5000;
+const MIN_PATIENCE_MS = 2000;
+const PARTS = 4;
+const MAX_SUSPECTS = 1000;
+
+export interface BatcherOptions<Value> {
+  readonly maxSize: number;
+  readonly maxWindowMs: number;
+  /** A key that the answer leaves out resolves as undefined. */
+  send(keys: string[]): Promise<ReadonlyMap<string, Value>>;
+  /** IAM can deny the action for one key and allow it for the next. */
+  readonly deniedPerKey?: boolean;
+}
+
+interface Waiter<Value> {
+  resolve(value: Value | undefined): void;
+  reject(error: unknown): void;
+}
+
+/** The keys of a batch that have no answer yet. */
+type Open<Value> = Map<string, Waiter<Value>[]>;
+
+/**
+ * Gathers calls for single keys into few requests. A request that fails or hangs is sent again in parts, until the key
+ * at fault stands alone, so `send` must be safe to repeat.
+ */
+export class Batcher<Value> {
+  #pending: Open<Value> = new Map();
+  #timer: NodeJS.Timeout | undefined;
+  #sentAtMs: number[] = [];
+  #latencyMs = 0;
+  /** Keys that failed alone. They travel apart from the others until they succeed. */
+  readonly #suspects = new Set<string>();
+
+  constructor(private readonly options: BatcherOptions<Value>) {}
+
+  get(key: string): Promise<Value | undefined> {
+    return new Promise((resolve, reject) => {
+      this.#pending.set(key, [...(this.#pending.get(key) ?? []), { resolve, reject }]);
+      this.#timer ??= setTimeout(() => this.#flush(), this.#windowMs());
+    });
+  }
+
+  #windowMs(): number {
+    const nowMs = performance.now();
+    this.#sentAtMs = this.#sentAtMs.filter((atMs) => atMs > nowMs - RECENT_MS);
+    const recent = this.#sentAtMs.length;
+    const gapMs = Math.min(this.options.maxWindowMs, FIRST_WINDOW_MS * 3 ** recent);
+    return Math.max(FIRST_WINDOW_MS, (this.#sentAtMs.at(-1) ?? 0) + gapMs - nowMs);
+  }
+
+  #flush(): void {
+    const open = this.#pending;
+    this.#pending = new Map();
+    this.#timer = undefined;
+    this.#sentAtMs.push(performance.now());
+    for (const suspect of [false, true]) {
+      const keys = [...open.keys()].filter((key) => this.#suspects.has(key) === suspect);
+      for (const batch of chunks(keys, this.options.maxSize)) void this.#send(batch, open);
+    }
+  }
+
+  async #send(keys: string[], open: Open<Value>): Promise<void> {
+    const startedMs = performance.now();
+    let divided = false;
+    const divide = (blamed: string[] = []): void => {
+      if (divided) return;
+      divided = true;
+      const rest = keys.filter((key) => open.has(key) && !blamed.includes(key));
+      const parts = blamed.length > 0 ? [...chunks(blamed, 1), rest] : chunks(rest, Math.ceil(rest.length / PARTS));
+      for (const part of parts) if (part.length > 0) void this.#send(part, open);
+    };
+    const patienceMs = Math.max(MIN_PATIENCE_MS, PARTS * this.#latencyMs);
+    const timer = keys.length > 1 ? setTimeout(divide, patienceMs) : undefined;
+    try {
+      const values = await this.options.send(keys);
+      this.#latencyMs = performance.now() - startedMs;
+      for (const key of keys) {
+        this.#suspects.delete(key);
+        for (const waiter of take(open, key)) waiter.resolve(values.get(key));
+      }
+    } catch (error) {
+      const blamed = this.#blame(keys, error);
+      if (divided) return;
+      if (blamed && keys.length > 1) return divide(blamed);
+      if (this.#suspects.size >= MAX_SUSPECTS) this.#suspects.clear();
+      for (const key of keys) {
+        if (blamed) this.#suspects.add(key);
+        for (const waiter of take(open, key)) waiter.reject(error);
+      }
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** The keys that the error singles out, if any; undefined when it would have met any request. */
+  #blame(keys: string[], error: unknown): string[] | undefined {
+    if (!(error instanceof AwsError) || error.code === 'Aborted') return undefined;
+    if (error.kind === 'Throttled' || error.kind === 'NoAccess' || error.kind === 'Unreachable') return undefined;
+    if (error.kind === 'Denied' && !this.options.deniedPerKey) return undefined;
+    const words = new Set(error.detail.split(/[^\w-]+/));
+    const named = keys.filter((key) => words.has(key));
+    return named.length < keys.length ? named : [];
+  }
+}
+
+function take<Value>(open: Open<Value>, key: string): Waiter<Value>[] {
+  const waiters = open.get(key) ?? [];
+  open.delete(key);
+  return waiters;
+}
+
+export function chunks<T>(items: readonly T[], size: number): T[][] {
+  const count = items.length === 0 ? 0 : Math.ceil(items.length / size);
+  return Array.from({ length: count }, (_, index) => items.slice(index * size, (index + 1) * size));
+}
