@@ -44,12 +44,6 @@ async function setUp(names, options = {}) {
   return { namespace, proxy, client, cache, changes, errors, put, remove, held, holds, requests, start };
 }
 
-const status = (code, reason) => ({
-  type: 'answer',
-  status: code,
-  body: JSON.stringify({ kind: 'Status', code, reason, message: reason }),
-});
-
 describe('Cache', () => {
   it('lists in pages, then follows changes, large and multi-byte ones too', async () => {
     const { cache, put, remove, held, holds, requests, errors } = await setUp(['a', 'b', 'c'], { pageSize: 2 });
@@ -66,7 +60,7 @@ describe('Cache', () => {
   it('resumes after resets and server errors, without a new list and without missing a change', async () => {
     const { proxy, cache, put, remove, holds, changes, requests, start } = await setUp(['a']);
     await start();
-    const outage = proxy.fault({ watch: true, effect: status(500, 'InternalError') });
+    const outage = proxy.fault({ watch: true, effect: { type: 'answer', status: 500 } });
     proxy.cutWatches();
     await put('a', '2');
     await remove('a');
@@ -106,7 +100,7 @@ describe('Cache', () => {
 
   it('starts a list again when its continue token has expired', async () => {
     const { proxy, cache, held } = await setUp(['a', 'b', 'c'], { pageSize: 2 });
-    const expiry = proxy.fault({ path: /continue=/, times: 1, effect: status(410, 'Expired') });
+    const expiry = proxy.fault({ path: /continue=/, times: 1, effect: { type: 'answer', status: 410 } });
     await cache.start();
     expect([expiry.hits, held()]).toEqual([1, ['a=1', 'b=1', 'c=1']]);
   });

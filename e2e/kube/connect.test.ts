@@ -119,12 +119,14 @@ describe('advice', () => {
     );
   });
 
-  it('times out on a server that accepts a connection and then says nothing', async () => {
-    const address = await listen(createTcpServer((socket) => socket.on('error', () => {}).resume()));
+  it('times out on a server that accepts a connection and then says nothing, and hangs up on closing', async () => {
+    const sockets = [];
+    const address = await listen(createTcpServer((socket) => sockets.push(socket.on('error', () => {}).resume())));
     const client = await clientWith({ cluster: { server: `https://${address}` } });
-    expect(explain(await failureOf(client.list(resources.nodes, {}, { timeoutMs: 100 })))).toContain(
-      'did not answer in 0.1 s',
-    );
+    const failure = await failureOf(client.list(resources.nodes, {}, { timeoutMs: 100 }));
+    expect(explain(failure)).toContain('did not answer in 0.1 s');
+    await client.close();
+    await expect.poll(() => sockets.map((socket) => socket.closed), { timeout: 8_000 }).toEqual([true]);
   });
 
   it('sees that a web server is not an API server', async () => {

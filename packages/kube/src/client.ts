@@ -56,7 +56,8 @@ const patchContentTypes = {
   strategic: 'application/strategic-merge-patch+json',
 } as const;
 
-const defaultPageSize = 500;
+/** Bigger pages of pods outlive young-generation collections, and raise the peak memory of a large list by half. */
+const defaultPageSize = 250;
 
 /** Loads the configuration and the credentials. The server is first contacted by the first call. */
 export async function connect(options: ConnectOptions): Promise<KubeClient> {

@@ -1,8 +1,9 @@
+import { Socket } from 'node:net';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import type { Cluster } from '@kubernetes/client-node/dist/config_types.js';
-import { type Dispatcher, Pool, ProxyAgent } from 'undici';
+import { buildConnector, type Dispatcher, Pool, ProxyAgent } from 'undici';
 import type { Credential } from './credentials.ts';
-import { ConfigError, messageOf } from './errors.ts';
+import { abortedError, ConfigError, messageOf } from './errors.ts';
 import { readPem } from './kubeconfig.ts';
 import { proxyFromEnvironment } from './proxy.ts';
 
@@ -15,6 +16,7 @@ export class Connections {
   readonly pathPrefix: string;
   readonly #cluster: Cluster;
   readonly #proxyUrl: string | undefined;
+  readonly #connecting = new Set<Socket>();
   readonly #pools = new Map<string, Dispatcher>();
   #tls: { readonly cert: string | undefined; readonly context: SecureContext } | undefined;
 
@@ -30,18 +32,25 @@ export class Connections {
   poolFor(channel: string, credential: Credential): Dispatcher {
     if (this.#tls === undefined || this.#tls.cert !== credential.cert) {
       this.#tls = { cert: credential.cert, context: this.#secureContext(credential) };
-      // A client certificate belongs to a connection, so a new one needs new connections. Calls under way finish.
-      for (const pool of this.#pools.values()) pool.close().catch(() => {});
-      this.#pools.clear();
+      // A client certificate belongs to a connection, so a new one needs new connections.
+      for (const [name, pool] of this.#pools) this.retire(name, pool);
     }
     const pool = this.#pools.get(channel) ?? this.#open(this.#tls.context);
     this.#pools.set(channel, pool);
     return pool;
   }
 
+  /** Calls under way finish, and later ones get new connections. */
+  retire(channel: string, pool: Dispatcher): void {
+    if (this.#pools.get(channel) !== pool) return;
+    this.#pools.delete(channel);
+    pool.close().catch(() => {});
+  }
+
   async close(): Promise<void> {
     const pools = [...this.#pools.values()];
     this.#pools.clear();
+    for (const socket of this.#connecting) socket.destroy(abortedError());
     await Promise.allSettled(pools.map((pool) => pool.destroy()));
   }
 
@@ -61,7 +70,18 @@ export class Connections {
     const tls = { secureContext, rejectUnauthorized: !skipTLSVerify, servername: tlsServerName };
     return this.#proxyUrl
       ? new ProxyAgent({ ...poolOptions, uri: this.#proxyUrl, requestTls: tls })
-      : new Pool(this.origin, { ...poolOptions, connect: tls });
+      : new Pool(this.origin, { ...poolOptions, connect: this.#tracked(buildConnector(tls)) });
+  }
+
+  /** Destroying a pool leaves its unfinished handshakes, which would keep the process alive. */
+  #tracked(connector: buildConnector.connector): buildConnector.connector {
+    return (options, callback) => {
+      const socket: unknown = connector(options, (...result) => {
+        if (socket instanceof Socket) this.#connecting.delete(socket);
+        callback(...result);
+      });
+      if (socket instanceof Socket) this.#connecting.add(socket);
+    };
   }
 }
 

@@ -177,8 +177,9 @@ export class Transport {
         durationMs: performance.now() - startedAtMs,
       });
     };
+    const pool = this.#connections.poolFor(channel, credential);
     try {
-      const reply = await exchange(this.#connections.poolFor(channel, credential), {
+      const reply = await exchange(pool, {
         origin: this.#connections.origin,
         method,
         path: this.#connections.pathPrefix + request.path + queryString(request.query),
@@ -206,6 +207,8 @@ export class Transport {
       return reply;
     } catch (error) {
       if (error instanceof TransportError && error.kind !== 'aborted') report(0);
+      // Its idle connections may be just as dead, and finding out would cost a timeout each.
+      if (error instanceof TransportError && error.kind === 'timeout') this.#connections.retire(channel, pool);
       throw error;
     }
   }
