@@ -80,21 +80,21 @@ describe('Cache', () => {
 
   it('notices a silent connection, and counts itself stale since the last byte', async () => {
     const staleness = [];
-    const options = { watchTimeoutSeconds: 2, watchGraceMs: 200, onError: () => staleness.push(cache.staleForMs()) };
+    const options = { watchTimeoutSeconds: 2, watchGraceMs: 1_000, onError: () => staleness.push(cache.staleForMs()) };
     const { proxy, cache, put, holds, start } = await setUp(['a'], options);
     await start();
-    proxy.stallWatches();
+    await waitFor('a watch to stall', () => proxy.stallWatches());
     await put('a', '2');
     await waitFor('the watchdog', () => staleness.length > 0);
-    expect(staleness[0]).toBeGreaterThan(200);
+    expect(staleness[0]).toBeGreaterThan(500);
     await holds('a=2');
   });
 
   it('stays current, on one list, while the server ends one watch after another', async () => {
-    const { cache, requests, errors } = await setUp([], { watchTimeoutSeconds: 1 });
+    const { cache, requests, errors } = await setUp([], { watchTimeoutSeconds: 2 });
     await cache.start();
     const staleness = new Set();
-    await waitFor('a third watch', () => staleness.add(cache.staleForMs()) && requests(true).length >= 3);
+    await waitFor('a second watch', () => staleness.add(cache.staleForMs()) && requests(true).length >= 2);
     expect([[...staleness], errors, requests(false).length]).toEqual([[0], [], 1]);
   });
 

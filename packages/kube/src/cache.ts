@@ -20,7 +20,7 @@ const firstRetryMs = 100;
 const maxRetryMs = 5_000;
 /** A watch answers 200 before it says that its version has expired, and then has missed events to replay. */
 const catchUpMs = 250;
-const shortWatchMs = 900;
+const shortWatchMs = 500;
 
 /** A projection of every object of one resource, kept current by a list and a watch. */
 export class Cache<Raw, T extends Identified> {
