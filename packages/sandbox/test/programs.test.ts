@@ -99,6 +99,12 @@ it('checks against the published checksum where none is pinned', async () => {
   expect(existsSync((await ensurePrograms(['etcd'], options)).etcd)).toBe(true);
 });
 
+it('takes promtool from PATH only', async () => {
+  await expect(ensurePrograms(['promtool'], options)).rejects.toThrow('put it on PATH');
+  putOnPath('promtool');
+  expect(await ensurePrograms(['promtool'], options)).toEqual({ promtool: join(scratch.path, 'promtool') });
+});
+
 it('says what to do about a cache that cannot be written', async () => {
   writeFileSync(cache, '');
   await expect(ensurePrograms(['etcd'], options)).rejects.toThrow('Point XDG_CACHE_HOME at another place');

@@ -13,11 +13,11 @@ const PACKAGE_OF = {
   moto_server: 'moto',
   helm: 'kubernetes-helm',
   prometheus: 'prometheus',
-  promtool: 'prometheus',
   actionlint: 'actionlint',
 } as const;
 
-export type ProgramName = keyof typeof PACKAGE_OF;
+/** conda-forge's prometheus comes without promtool, so that can only come from PATH. */
+export type ProgramName = keyof typeof PACKAGE_OF | 'promtool';
 
 const VERSIONS: Record<string, string> = {
   etcd: '3.4.16',
@@ -38,7 +38,7 @@ export interface CondaPackage {
   demanded: boolean;
 }
 
-export function packageOf(program: ProgramName, env: NodeJS.ProcessEnv, system: string): CondaPackage {
+export function packageOf(program: keyof typeof PACKAGE_OF, env: NodeJS.ProcessEnv, system: string): CondaPackage {
   const name = PACKAGE_OF[program];
   const demandedVersion = name in VERSIONS ? undefined : demandedKubernetesVersion(env);
   const version = VERSIONS[name] ?? demandedVersion ?? DEFAULT_KUBERNETES_VERSION;

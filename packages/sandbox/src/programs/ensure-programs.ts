@@ -34,7 +34,15 @@ export async function ensurePrograms<Name extends ProgramName>(
   const paths = {} as Record<Name, string>;
   const missing = new Map<string, CondaPackage>();
   for (const name of names) {
-    const source = packageOf(name, env, system);
+    const program: ProgramName = name;
+    if (program === 'promtool') {
+      const path = findOnPath(name, env);
+      if (!path)
+        throw new SandboxError('conda-forge has no promtool. Take it from a Prometheus release and put it on PATH.');
+      paths[name] = path;
+      continue;
+    }
+    const source = packageOf(program, env, system);
     paths[name] = (source.demanded ? undefined : findOnPath(name, env)) ?? installedPath(cacheDir, source, name);
     if (!existsSync(paths[name])) missing.set(source.id, source);
   }

@@ -55,8 +55,8 @@ async function createEnvironment({ cacheDir, packages, micromamba, env, onProgre
   const child = new Child(
     program,
     ['create', '--yes', '-r', root, '-p', prefix, '--override-channels', '-c', 'conda-forge', ...specs],
-    // micromamba lists each environment in ~/.conda; this one is none of the user's business.
-    { logPath: join(directory, 'log'), env: { ...env, MAMBA_REGISTER_ENVS: 'false', CONDA_PKGS_DIRS: root } },
+    // A package cache of its own, so that nothing half extracted is ever used again.
+    { logPath: join(directory, 'log'), env: { ...env, CONDA_PKGS_DIRS: root } },
   );
   const code = await child.exited;
   clearInterval(ticker);
