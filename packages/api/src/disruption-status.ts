@@ -15,6 +15,7 @@ export const PHASES = [
   'Detaching',
   'StoppingDaemons',
   'StoppingCriticalDaemons',
+  'AwaitingTermination',
   'Terminating',
   'CleaningUp',
   'Releasing',

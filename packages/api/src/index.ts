@@ -1,4 +1,5 @@
 export * from './choice-policy.ts';
+export * from './claim.ts';
 export * from './crds.ts';
 export * from './cron.ts';
 export * from './disruption-status.ts';

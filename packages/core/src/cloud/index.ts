@@ -1,2 +1,3 @@
+export * from './effects.ts';
 export * from './facts.ts';
 export * from './port.ts';

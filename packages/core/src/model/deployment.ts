@@ -1,21 +1,24 @@
 import type { V1Deployment } from '@kubernetes/client-node';
 import { type NamespacedIdentity, namespacedIdentityOf, type Wire } from './object.ts';
+import type { Pod } from './pod.ts';
 
 export interface Deployment extends NamespacedIdentity {
   readonly replicas: number;
   readonly recreate: boolean;
-  /** Pods of an older template still exist, or the controller has not seen the latest spec. */
-  readonly rollingOut: boolean;
 }
 
-export function projectDeployment({ metadata, spec, status }: Wire<V1Deployment>): Deployment {
+export function projectDeployment({ metadata, spec }: Wire<V1Deployment>): Deployment {
   return {
     ...namespacedIdentityOf(metadata),
     replicas: spec?.replicas ?? 1,
     recreate: spec?.strategy?.type === 'Recreate',
-    rollingOut:
-      status !== undefined &&
-      ((status.observedGeneration ?? 0) < (metadata?.generation ?? 0) ||
-        (status.replicas ?? 0) > (status.updatedReplicas ?? 0)),
   };
+}
+
+/** A Deployment names each ReplicaSet after itself and the template's hash, so no ReplicaSet has to be read. */
+export function templateOf(pod: Pod): { replicaSet: string; deployment: string; hash: string } | undefined {
+  const { owner, surgedFrom } = pod.traits;
+  const replicaSet = surgedFrom ?? (owner?.kind === 'ReplicaSet' ? owner.name : '');
+  const dash = replicaSet.lastIndexOf('-');
+  return dash < 1 ? undefined : { replicaSet, deployment: replicaSet.slice(0, dash), hash: replicaSet.slice(dash + 1) };
 }

@@ -1,0 +1,131 @@
+import {
+  DRAIN_DEFAULTS,
+  type FinalPhase,
+  isFinal,
+  type NodeDisruptionStatus,
+  type Phase,
+  parseDurationOrNever,
+  SECOND_MS,
+  toMs,
+  toTime,
+} from '@lastcall/api';
+import { replace } from '../group/replace.ts';
+import { terminate } from '../group/terminate.ts';
+import { keepTime, scheduleOf } from './deadline.ts';
+import type { Effect } from './effects.ts';
+import { interruptOf } from './interrupts.ts';
+import type { Punctuality } from './journal.ts';
+import { isCancellable, nextPhase } from './machine.ts';
+import { applyMarks } from './marks.ts';
+import { Pass, type RetireInput, type Step } from './pass.ts';
+import { statusOf } from './report.ts';
+import { awaitTermination } from './steps/await-termination.ts';
+import { cleanUp, release } from './steps/clean-up.ts';
+import { cordon } from './steps/cordon.ts';
+import { detach } from './steps/detach.ts';
+import { drain } from './steps/drain.ts';
+import { folded } from './steps/folded.ts';
+import { pending } from './steps/pending.ts';
+import { stopCriticalDaemons, stopDaemons } from './steps/stop-daemons.ts';
+import { undo } from './steps/undo.ts';
+import { verify } from './steps/verify.ts';
+
+const MOST_TIMELINE_ENTRIES = 40;
+
+const STEPS: Record<Exclude<Phase, FinalPhase>, Step> = {
+  Pending: pending,
+  Folded: folded,
+  Verifying: verify,
+  Replacing: replace,
+  Cordoning: cordon,
+  Draining: drain,
+  Detaching: detach,
+  StoppingDaemons: stopDaemons,
+  StoppingCriticalDaemons: stopCriticalDaemons,
+  AwaitingTermination: awaitTermination,
+  Terminating: terminate,
+  CleaningUp: cleanUp,
+  Releasing: release,
+  Undoing: undo,
+};
+
+export interface Decision {
+  readonly status: NodeDisruptionStatus;
+  /**
+   * Store the status, on the version of the record that was read, before carrying out any effect. That is the fence
+   * against a cancel that the snapshot has not shown yet. Without it the status may be stored later.
+   */
+  readonly storeFirst: boolean;
+  readonly effects: readonly Effect[];
+  /** What should become of the record itself: `pinned` by the finalizer, `free` of it, or deleted as `expired`. */
+  readonly record: 'pinned' | 'free' | 'expired';
+  /** When to decide again if nothing changes before; Infinity for never. */
+  readonly wakeAtMs: number;
+  /** Topics beyond the node's own objects on which a change calls for another decision. */
+  readonly interests: ReadonlySet<string>;
+  /** For the journal, once the decision has been acted on. */
+  readonly punctuality: Punctuality;
+}
+
+function enter(pass: Pass, phase: Phase): void {
+  const at = toTime(pass.nowMs);
+  pass.status.phase = phase;
+  pass.status.timeline = [...(pass.status.timeline ?? []), { phase, at }].slice(-MOST_TIMELINE_ENTRIES);
+  if (isFinal(phase)) pass.status.finishedAt = at;
+  if (!isCancellable(phase)) pass.marks.clear();
+  pass.blockers = [];
+  pass.storeFirst = true;
+}
+
+/** Runs steps, and follows the chart, until a step has to wait. */
+function advance(pass: Pass): void {
+  for (let phase = pass.phase; !isFinal(phase); phase = pass.phase) {
+    // The clock runs from the start until termination has been requested.
+    if (nextPhase(phase, 'CANCEL') === 'Undoing') keepTime(pass);
+    const finding = interruptOf(pass) ?? STEPS[phase](pass);
+    if (!finding) return;
+    const next = nextPhase(phase, finding);
+    if (!next) throw new Error(`the lifecycle has no transition for ${finding} in ${phase}`);
+    enter(pass, next);
+  }
+}
+
+function expiresAtMs({ record, status, cluster, policy }: Pass): number {
+  const ttl =
+    (cluster.pool(status.pool ?? '')?.drainPolicy ?? policy).ttlAfterFinished ?? DRAIN_DEFAULTS.ttlAfterFinished;
+  const { ttlSecondsAfterFinished } = record.spec;
+  const ttlMs = ttlSecondsAfterFinished === undefined ? parseDurationOrNever(ttl) : ttlSecondsAfterFinished * SECOND_MS;
+  return (toMs(status.finishedAt) ?? record.createdAtMs) + ttlMs;
+}
+
+function fateOf(pass: Pass): Decision['record'] {
+  if (pass.phase === 'Pending') return 'free';
+  if (!isFinal(pass.phase) || pass.followers.length > 0) return 'pinned';
+  return pass.isBefore(expiresAtMs(pass)) ? 'free' : 'expired';
+}
+
+/** Everything that should happen next to one disruption. A pure function: the controller and forecasts both run it. */
+export function decide(input: RetireInput): Decision {
+  const pass = new Pass(input);
+  const finished = isFinal(pass.phase);
+  if (!finished) {
+    pass.schedule = scheduleOf(pass.status);
+    pass.roster.settle(pass.pods, pass.journal, pass.nowMs);
+    advance(pass);
+    applyMarks(pass);
+  }
+  const record = fateOf(pass);
+  return {
+    status: finished ? input.record.status : statusOf(pass),
+    storeFirst: pass.storeFirst || pass.roster.grew,
+    effects: isFinal(pass.phase) ? [] : pass.effects,
+    record,
+    wakeAtMs: pass.wakeAtMs,
+    interests: pass.interests,
+    punctuality: {
+      passAtMs: pass.nowMs,
+      workloadsByMs: pass.schedule.workloadsByMs,
+      overtimeUntilMs: pass.overtimeUntilMs,
+    },
+  };
+}

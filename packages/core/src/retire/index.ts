@@ -1,0 +1,17 @@
+export { needsOf, siblingsTopic } from './cast.ts';
+export { scheduleOf } from './deadline.ts';
+export * from './decide.ts';
+export * from './diagram.ts';
+export * from './effects.ts';
+export { pdbObstacle, pdbTopic } from './evictions.ts';
+export * from './guard.ts';
+export * from './journal.ts';
+export * from './machine.ts';
+export { claimOf, finalizerPatch, hooksOn, releasePatch } from './marks.ts';
+export * from './notices.ts';
+export { DEFAULT_ORPHAN_GRACE_MS, type RetireInput, type RetireSettings } from './pass.ts';
+export { blockerName } from './report.ts';
+export * from './schedule.ts';
+export { leftovers } from './steps/clean-up.ts';
+export { deploymentTopic, unsurgePatch } from './surge.ts';
+export * from './verify-instance.ts';

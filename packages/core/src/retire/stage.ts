@@ -1,0 +1,128 @@
+import { MINUTE_MS, type PodEntry, SECOND_MS, toMs, toTime } from '@lastcall/api';
+import { type Pod, pdbsOf, qualifiedName } from '../model/index.ts';
+import { forceKey } from './effects.ts';
+import { evict, type Obstacle, pdbObstacle } from './evictions.ts';
+import { type Pass, retryAtMs } from './pass.ts';
+import { LAST_EVICTION_MS, lastCallMs, MINIMUM_GRACE_SECONDS } from './schedule.ts';
+
+/** How long a pod may outstay its deletionTimestamp before it is put down to a dead kubelet or a finalizer. */
+const OVERSTAY_MS = MINUTE_MS;
+const SLOWEST_FORCE_RETRY_MS = 5 * SECOND_MS;
+
+/** A set of pods to remove by a time. Workloads and daemons go by the same rules. */
+export interface Stage {
+  readonly pods: readonly Pod[];
+  /** No pod is forced before this. */
+  readonly dueMs: number;
+  /** Every pod must be gone by this. */
+  readonly endMs: number;
+  role(pod: Pod): PodEntry['role'];
+  /** Lower ranks are gone before higher ones are asked. Ranks compare element by element. */
+  rank(pod: Pod): readonly number[];
+  /** What keeps a pod whose turn it is from being evicted. */
+  obstacle(pod: Pod): Obstacle | undefined;
+}
+
+export interface Progress {
+  /** Every pod has been asked to stop. */
+  readonly told: boolean;
+  /** No pod is waited for any longer. */
+  readonly finished: boolean;
+  /** Something other than time stands in a pod's way. */
+  readonly stuck: boolean;
+}
+
+function compareRanks(a: readonly number[], b: readonly number[]): number {
+  return a.map((value, index) => value - (b[index] ?? 0)).find((difference) => difference !== 0) ?? 0;
+}
+
+function subject({ namespace, name }: Pod): { kind: 'Pod'; namespace: string; name: string } {
+  return { kind: 'Pod', namespace, name };
+}
+
+/** Pods that could not be told in time hold a stage past its end. A workload's last eviction comes on top. */
+function overtimeFor(pass: Pass, stage: Stage, pod: Pod): number {
+  return pass.overtimeUntilMs && pass.overtimeUntilMs + (stage.role(pod) === 'Workload' ? LAST_EVICTION_MS : 0);
+}
+
+/** Until when a pod that was told to stop is waited for; undefined when it has not been told. */
+function waitUntilMs(pass: Pass, stage: Stage, pod: Pod): number | undefined {
+  const entry = pass.roster.get(pod);
+  if (!pod.deletion && !entry?.outcome) return undefined;
+  const toldAtMs = toMs(entry?.at) ?? 0;
+  const graceEndsAtMs = toldAtMs + (entry?.gracePeriodSeconds ?? 0) * SECOND_MS;
+  if (entry?.forcingAt && toMs(entry.forcingAt) >= stage.endMs) {
+    return Math.min(overtimeFor(pass, stage, pod), toldAtMs + MINIMUM_GRACE_SECONDS * SECOND_MS);
+  }
+  return Math.min(stage.endMs, (pod.deletion?.dueAtMs ?? graceEndsAtMs) + OVERSTAY_MS);
+}
+
+/** Forces a pod whose last call has come, and says whether it still holds the stage. */
+function force(pass: Pass, stage: Stage, pod: Pod): boolean {
+  const key = forceKey(pod.uid);
+  const failure = pass.journal.outcome(key, 'Failed');
+  const holds = pass.isBefore(stage.endMs) || (!failure && pass.isBefore(overtimeFor(pass, stage, pod)));
+  if (!holds) return false;
+
+  const entry = pass.roster.enrol(pod, stage.role(pod));
+  const firstTry = !pass.journal.last(key) && !pass.journal.isRunning(key);
+  if (firstTry) {
+    const refusal = pdbObstacle(pod, pdbsOf(pass.cluster, pod));
+    const message = refusal?.message ?? entry.message;
+    pass.roster.update(entry, { forcingAt: toTime(pass.nowMs), pdbs: refusal?.pdbs ?? entry.pdbs, message });
+    pass.storeFirst = true;
+  }
+  pass.attempt(
+    { type: 'Force', key, pod, endMs: stage.endMs },
+    retryAtMs(pass.journal.last(key), SLOWEST_FORCE_RETRY_MS),
+  );
+  const [reason, message] = failure
+    ? ['DeleteFailed', `cannot delete it: ${failure.message}`]
+    : ['Forcing', 'last call'];
+  pass.block({ ...subject(pod), reason, message }, stage.endMs);
+  return true;
+}
+
+/** Takes the stage one step further: evicts the pods whose turn it is, and forces those whose last call has come. */
+export function runStage(pass: Pass, stage: Stage): Progress {
+  const forceAtMs = (pod: Pod): number => Math.max(stage.dueMs, lastCallMs(pod, stage.endMs));
+  const holding: Pod[] = [];
+  const waiting: Pod[] = [];
+  let told = true;
+  for (const pod of stage.pods.toSorted((a, b) => (qualifiedName(a) < qualifiedName(b) ? -1 : 1))) {
+    const untilMs = waitUntilMs(pass, stage, pod);
+    if (untilMs !== undefined) {
+      if (!pass.isBefore(untilMs)) continue;
+      pass.block({ ...subject(pod), reason: 'Terminating', message: 'shutting down' }, untilMs);
+      holding.push(pod);
+      continue;
+    }
+    told = false;
+    if (pass.brake || pass.isBefore(forceAtMs(pod))) waiting.push(pod);
+    else if (force(pass, stage, pod)) holding.push(pod);
+  }
+
+  const [lowest = []] = [...holding, ...waiting].map(stage.rank).sort(compareRanks);
+  const inTurn = waiting.filter((pod) => compareRanks(stage.rank(pod), lowest) === 0);
+  const obstacles = new Map(inTurn.map((pod) => [pod, stage.obstacle(pod)]));
+  const free = inTurn.filter((pod) => !obstacles.get(pod));
+  for (const [pod, obstacle] of evict(pass, free, stage.endMs)) obstacles.set(pod, obstacle);
+
+  for (const [pod, obstacle] of obstacles) {
+    const entry = pass.roster.enrol(pod, stage.role(pod));
+    pass.block({ ...subject(pod), ...(obstacle ?? { reason: 'Evicting', message: 'being evicted' }) }, forceAtMs(pod));
+    if (obstacle) pass.roster.update(entry, { message: obstacle.message, pdbs: obstacle.pdbs ?? entry.pdbs });
+  }
+  // Whatever holds one pod puts the pods behind it at risk as well.
+  const stuck = [...obstacles.values()].some((obstacle) => obstacle !== undefined);
+  for (const pod of waiting) {
+    const entry = pass.roster.get(pod);
+    const atRisk = entry?.forceAt !== undefined || (obstacles.has(pod) ? obstacles.get(pod) !== undefined : stuck);
+    if (entry && atRisk) pass.roster.update(entry, { forceAt: toTime(Math.max(forceAtMs(pod), startedAtMs(pass))) });
+  }
+  return { told, finished: holding.length + waiting.length === 0, stuck };
+}
+
+function startedAtMs(pass: Pass): number {
+  return toMs(pass.status.startedAt) ?? pass.nowMs;
+}
