@@ -46,7 +46,7 @@ export const lifecycle = setup({ types: { events: {} as { type: Finding } } }).c
     Succeeded: { type: 'final' },
     Cancelled: { type: 'final' },
     Failed: { type: 'final' },
-  } satisfies Record<Phase, unknown>,
+  } as const satisfies Record<Phase, unknown>,
 });
 
 const transitions = new Map<string, Phase>();
@@ -56,7 +56,8 @@ export function nextPhase(phase: Phase, finding: Finding): Phase | undefined {
   const key = `${phase} ${finding}`;
   let next = transitions.get(key);
   if (!next) {
-    [{ value: next }] = transition(lifecycle, lifecycle.resolveState({ value: phase }), { type: finding });
+    const [state] = transition(lifecycle, lifecycle.resolveState({ value: phase }), { type: finding });
+    next = state.value as Phase;
     transitions.set(key, next);
   }
   return next === phase ? undefined : next;
