@@ -15,7 +15,7 @@ const COMMONJS_SHIM =
 
 const { outputFiles, metafile, warnings } = await build({
   absWorkingDir: ROOT,
-  entryPoints: { lastcall: 'packages/cli/src/main.ts' },
+  entryPoints: { lastcall: 'scripts/launcher.js' },
   outdir: DIST,
   bundle: true,
   splitting: true,
@@ -30,7 +30,10 @@ const { outputFiles, metafile, warnings } = await build({
   lineLimit: 200,
   legalComments: 'eof',
   banner: { js: COMMONJS_SHIM },
-  define: { LASTCALL_VERSION: JSON.stringify(manifest.version) },
+  define: {
+    LASTCALL_VERSION: JSON.stringify(manifest.version),
+    LASTCALL_NODE_RANGE: JSON.stringify(manifest.engines.node),
+  },
   metafile: true,
   write: false,
   // esbuild has printed what went wrong.
@@ -52,14 +55,11 @@ for (const [importer, { imports }] of Object.entries(metafile.inputs)) {
 }
 
 const files = new Map(outputFiles.map((file) => [basename(file.path), file.text]));
-const program = (files.get(PROGRAM) ?? '').replace(/^(#!.*\n)?/, '#!/usr/bin/env node\n');
-files.delete(PROGRAM);
 files.set('THIRD-PARTY-NOTICES.txt', await licenceNotices(ROOT, metafile));
-files.set(PROGRAM, program);
 
 // Each file appears whole, and the entry last, so a program that starts during a rebuild still runs.
 await mkdir(DIST, { recursive: true });
-for (const [name, text] of files) {
+for (const [name, text] of [...files].sort(([a], [b]) => Number(a === PROGRAM) - Number(b === PROGRAM))) {
   const draft = join(DIST, `.${name}.${process.pid}`);
   await writeFile(draft, text, { mode: name === PROGRAM ? 0o755 : 0o644 });
   await rename(draft, join(DIST, name));
