@@ -1,0 +1,53 @@
+import type { Node } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
+import type { Host } from './hosts.ts';
+import type { Mover, Scene } from './movers.ts';
+import { Openings } from './openings.ts';
+import { portsClash } from './placement.ts';
+import { addResources, shortageOf } from './resources.ts';
+
+export interface Move {
+  readonly pod: Pod;
+  /** The name of a node that could take the pod. The scheduler may well choose another. */
+  readonly to: string;
+}
+
+/** One way in which the movers could land. It fills the fullest hosts, so that the emptiest remain free to go. */
+export class Itinerary {
+  readonly #landed: Map<string, Node>;
+  /** By name, the hosts that have received pods, as they are afterwards. */
+  readonly #receivers: Map<string, Host>;
+
+  constructor(from?: Itinerary) {
+    this.#landed = new Map(from && from.#landed);
+    this.#receivers = new Map(from && from.#receivers);
+  }
+
+  receives(nodeName: string): boolean {
+    return this.#receivers.has(nodeName);
+  }
+
+  place(mover: Mover, scene: Scene): Move | undefined {
+    const { requests, hostPorts = [] } = mover.shape.placement;
+    const openings = new Openings(mover, scene, this.#landed);
+    const limits = openings.spread.map((rule) => ({ rule, floor: rule.floor() }));
+    const host = openings
+      .first()
+      .map((each) => this.#receivers.get(each.node.name) ?? each)
+      .findLast(
+        ({ node, free, ports }) =>
+          !shortageOf(requests, free) &&
+          !portsClash(hostPorts, ports) &&
+          limits.every(({ rule, floor }) => rule.podsToClose(node.labels[rule.topologyKey] ?? '', floor) > 0),
+      );
+    if (!host) return undefined;
+    const { node, free, ports } = host;
+    this.#landed.set(mover.pod.uid, node);
+    this.#receivers.set(node.name, {
+      node,
+      free: addResources({ ...free }, requests, -1),
+      ports: [...ports, ...hostPorts],
+    });
+    return { pod: mover.pod, to: node.name };
+  }
+}

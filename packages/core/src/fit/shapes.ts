@@ -1,0 +1,82 @@
+import { type Cluster, volumesOf } from '../model/cluster.ts';
+import type { Pod } from '../model/pod.ts';
+import type { Hosts, Reach } from './hosts.ts';
+import { memo } from './memo.ts';
+import { matchesTerm, type Neighbours } from './neighbours.ts';
+import { selectsNode, toleratesNode } from './node-filters.ts';
+import type { Placement, SpreadRule } from './placement.ts';
+
+export interface SpreadScope {
+  readonly rule: SpreadRule;
+  /** The names of the nodes whose pods the rule counts, by domain. */
+  readonly domains: ReadonlyMap<string, ReadonlySet<string>>;
+  readonly counted: readonly Pod[];
+}
+
+/** Pods that the scheduler cannot tell apart, and all about them that does not depend on which nodes leave. */
+export interface Shape {
+  readonly placement: Placement;
+  readonly reach: Reach;
+  readonly foes: ReadonlyMap<string, ReadonlySet<Pod>>;
+  /** The pods that match all of its affinity terms at once, which is what the scheduler asks for. */
+  readonly anchors: readonly Pod[];
+  readonly spread: readonly SpreadScope[];
+}
+
+export class Shapes {
+  readonly #cluster: Cluster;
+  readonly #hosts: Hosts;
+  readonly #neighbours: Neighbours;
+  readonly #ids = new Map<object, number>();
+  readonly #shapes = new Map<string, Shape>();
+  readonly #domains = new Map<string, SpreadScope['domains']>();
+
+  constructor(cluster: Cluster, hosts: Hosts, neighbours: Neighbours) {
+    this.#cluster = cluster;
+    this.#hosts = hosts;
+    this.#neighbours = neighbours;
+  }
+
+  of(pod: Pod): Shape {
+    const { namespace, labels } = pod;
+    const { placement } = pod.traits;
+    const volumeNames = volumesOf(this.#cluster, pod);
+    const [placementId, labelsId] = [placement, labels].map((part) => memo(this.#ids, part, () => this.#ids.size));
+    return memo(this.#shapes, `${namespace}/${placementId}/${labelsId}/${volumeNames}`, () => {
+      const volumes = volumeNames.flatMap((name) => this.#cluster.volume(name) ?? []);
+      const [first, ...others] = placement.affinity ?? [];
+      return {
+        placement,
+        reach: this.#hosts.reachOf(placement, volumes),
+        foes: this.#neighbours.foesOf(pod),
+        anchors: (first ? this.#neighbours.matching(first, namespace) : []).filter((anchor) =>
+          others.every((term) => matchesTerm(term, namespace, anchor)),
+        ),
+        spread: (placement.spread ?? []).map((rule) => ({
+          rule,
+          domains: this.#domainsOf(placement, rule),
+          counted: this.#neighbours.matching({ selector: rule.selector, namespaces: 'own' }, namespace),
+        })),
+      };
+    });
+  }
+
+  /** A node counts for a rule only if it has the keys of all the pod's rules. */
+  #domainsOf(placement: Placement, rule: SpreadRule): SpreadScope['domains'] {
+    const { topologyKey, honorsNodeAffinity, honorsTaints } = rule;
+    const keys = (placement.spread ?? []).map((each) => each.topologyKey);
+    const affinity = honorsNodeAffinity && [placement.nodeSelector, placement.nodeAffinity];
+    const key = JSON.stringify([topologyKey, keys, affinity, honorsTaints && placement.tolerations]);
+    return memo(this.#domains, key, () => {
+      const domains = new Map<string, Set<string>>();
+      for (const node of this.#cluster.nodes()) {
+        const domain = node.labels[topologyKey];
+        if (domain === undefined || !keys.every((each) => each in node.labels)) continue;
+        if (honorsNodeAffinity && !selectsNode(placement, node)) continue;
+        if (honorsTaints && !toleratesNode(placement, node)) continue;
+        memo(domains, domain, () => new Set()).add(node.name);
+      }
+      return domains;
+    });
+  }
+}
