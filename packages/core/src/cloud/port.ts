@@ -1,3 +1,7 @@
+import type { LifecycleAction } from '@lastcall/api';
+import type { Group, LifecycleHook, TemplateRef, TemplateVersion } from './group.ts';
+import type { NoticeQueue } from './notice.ts';
+
 export type InstanceState = 'pending' | 'running' | 'stopping' | 'stopped' | 'shutting-down' | 'terminated';
 
 export interface Instance {
@@ -36,5 +40,38 @@ export interface Cloud {
   isProtectedFromTermination(id: string): Promise<boolean>;
   /** Safe to repeat. Resolves with the state that the cloud reports. */
   terminateInstance(id: string): Promise<InstanceState>;
+  readonly groups: Groups;
+  readonly survey: Survey;
+  openQueue(nameOrUrl: string): NoticeQueue;
   close(): void;
+}
+
+/** Auto Scaling. Nothing that changes a group's size or members is safe to repeat, so each is sent exactly once. */
+export interface Groups {
+  /** A read that starts after this call does. Undefined when there is no such group. */
+  describe(name: string): Promise<Group | undefined>;
+  terminate(instanceId: string, options: { shrink: boolean }): Promise<void>;
+  /** Keeps the desired capacity, so the group launches another. */
+  detach(name: string, instanceId: string): Promise<void>;
+  /** Raises the desired capacity by one. */
+  attach(name: string, instanceId: string): Promise<void>;
+  /** Raises the desired capacity by one, and rejects if it is no longer `from`. */
+  grow(name: string, from: number): Promise<void>;
+  describeHook(name: string, hook: string): Promise<LifecycleHook | undefined>;
+  /** False when the action is over. */
+  heartbeat(action: LifecycleAction): Promise<boolean>;
+  /** Also resolves when the action was over already. */
+  complete(action: LifecycleAction): Promise<void>;
+}
+
+/** Bulk reads, which give way to every other call. What does not exist is left out. */
+export interface Survey {
+  instances(ids: readonly string[]): Promise<Instance[]>;
+  groups(names: readonly string[]): Promise<Group[]>;
+  /** The id of the group's instance refresh that is under way. */
+  instanceRefresh(name: string): Promise<string | undefined>;
+  /** `imageId` may still name a parameter. */
+  template(ref: TemplateRef): Promise<TemplateVersion | undefined>;
+  /** The image that a template's `imageId` stands for now. */
+  image(imageId: string): Promise<string | undefined>;
 }

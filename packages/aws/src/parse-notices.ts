@@ -1,0 +1,126 @@
+import { toTime } from '@lastcall/api';
+import type { Notice, QueueMessage } from '@lastcall/core';
+import { z } from 'zod';
+
+/** EventBridge's own limit, which no notice comes near. */
+const MAX_BODY_LENGTH = 256 * 1024;
+const MAX_WRAPPINGS = 3;
+const TERMINATING = 'autoscaling:EC2_INSTANCE_TERMINATING';
+
+const instanceId = z.string().regex(/^i-[0-9a-z]{1,30}$/);
+/** Health events spell times as HTTP does; everything else is ISO 8601. */
+const timeMs = z
+  .string()
+  .regex(/^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:?\d\d)$|^\w{3}, \d{1,2} \w{3} \d{4} .* (GMT|UTC)$/)
+  .transform(Date.parse)
+  .pipe(z.number());
+const optionalTimeMs = timeMs.optional().catch(undefined);
+
+const snsSchema = z.object({ Message: z.string() });
+const envelopeSchema = z.object({
+  source: z.string(),
+  'detail-type': z.string(),
+  time: optionalTimeMs,
+  detail: z.unknown(),
+});
+const instanceSchema = z.object({ 'instance-id': instanceId });
+const stateSchema = instanceSchema.extend({ state: z.string().max(32) });
+const healthSchema = z.object({
+  service: z.literal('EC2'),
+  eventTypeCategory: z.literal('scheduledChange'),
+  eventTypeCode: z
+    .string()
+    .regex(/^\w{1,100}$/)
+    .catch('scheduled maintenance'),
+  statusCode: z.string().optional(),
+  startTime: timeMs,
+  affectedEntities: z.array(z.object({ entityValue: z.string(), status: z.string().optional() })),
+});
+const lifecycleSchema = z.object({
+  LifecycleTransition: z.literal(TERMINATING),
+  EC2InstanceId: instanceId,
+  AutoScalingGroupName: z.string().min(1).max(255),
+  LifecycleHookName: z.string().min(1).max(255),
+  LifecycleActionToken: z.string().min(1).max(64).optional(),
+  Time: optionalTimeMs,
+});
+
+export type Parsed = Pick<QueueMessage, 'notices' | 'ignored'>;
+
+/** Reads a queue message in any of its wrappings. `sentAtMs` stands in where it carries no time. Never throws. */
+export function parseNotices(body: string, sentAtMs: number): Parsed {
+  if (body.length > MAX_BODY_LENGTH) return { notices: [], ignored: 'it is too large to be a notice' };
+  try {
+    const notices = noticesIn(unwrap(body), sentAtMs);
+    return notices.length > 0 ? { notices } : { notices, ignored: 'it is no notice that Lastcall acts on' };
+  } catch (error) {
+    const field = error instanceof z.ZodError ? error.issues[0]?.path.join('.') || 'detail' : undefined;
+    return {
+      notices: [],
+      ignored: field ? `its ${field} is missing or not one that Lastcall acts on` : 'it is not JSON',
+    };
+  }
+}
+
+function unwrap(body: string): unknown {
+  let content: unknown = JSON.parse(body);
+  for (let depth = 0; depth < MAX_WRAPPINGS; depth++) {
+    const sns = snsSchema.safeParse(content);
+    if (sns.success) content = JSON.parse(sns.data.Message);
+  }
+  return content;
+}
+
+function noticesIn(content: unknown, sentAtMs: number): Notice[] {
+  const envelope = envelopeSchema.safeParse(content).data;
+  if (!envelope) return lifecycleSchema.safeParse(content).success ? [lifecycleNotice(content, sentAtMs)] : [];
+  const { detail, time: atMs = sentAtMs } = envelope;
+  const about = (): { instanceId: string; atMs: number } => ({
+    instanceId: instanceSchema.parse(detail)['instance-id'],
+    atMs,
+  });
+  // Only AWS itself can put an event on a bus under a source that begins with "aws.".
+  switch (`${envelope.source} ${envelope['detail-type']}`) {
+    case 'aws.ec2 EC2 Spot Instance Interruption Warning':
+      return [{ type: 'Interruption', cause: 'spot', ...about() }];
+    case 'aws.ec2 EC2 Capacity Reservation Instance Interruption Warning':
+      return [{ type: 'Interruption', cause: 'capacity reservation', ...about() }];
+    case 'aws.ec2 EC2 Instance Rebalance Recommendation':
+      return [{ type: 'Rebalance', ...about() }];
+    case 'aws.ec2 EC2 Instance State-change Notification':
+      return [{ type: 'StateChange', state: stateSchema.parse(detail).state, ...about() }];
+    case 'aws.health AWS Health Event':
+      return maintenanceNotices(detail, atMs);
+    case 'aws.autoscaling EC2 Instance-terminate Lifecycle Action':
+      return [lifecycleNotice(detail, atMs)];
+    default:
+      return [];
+  }
+}
+
+function maintenanceNotices(detail: unknown, atMs: number): Notice[] {
+  const event = healthSchema.parse(detail);
+  return event.affectedEntities
+    .filter(({ entityValue }) => instanceId.safeParse(entityValue).success)
+    .map(({ entityValue, status }) => ({
+      type: 'Maintenance',
+      instanceId: entityValue,
+      atMs,
+      startMs: event.startTime,
+      code: event.eventTypeCode,
+      over: event.statusCode === 'closed' || status === 'RESOLVED',
+    }));
+}
+
+function lifecycleNotice(detail: unknown, fallbackMs: number): Notice {
+  const event = lifecycleSchema.parse(detail);
+  const atMs = event.Time ?? fallbackMs;
+  const action = {
+    group: event.AutoScalingGroupName,
+    hook: event.LifecycleHookName,
+    instanceID: event.EC2InstanceId,
+    token: event.LifecycleActionToken,
+    startedAt: toTime(atMs),
+  };
+  return { type: 'LifecycleAction', instanceId: event.EC2InstanceId, atMs, action };
+}

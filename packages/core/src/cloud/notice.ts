@@ -1,0 +1,24 @@
+import type { LifecycleAction } from '@lastcall/api';
+
+/** What the cloud announces about one instance. `atMs` is the notice's own time. */
+export type Notice = { readonly instanceId: string; readonly atMs: number } & (
+  | { readonly type: 'Interruption'; readonly cause: 'spot' | 'capacity reservation' }
+  | { readonly type: 'Maintenance'; readonly startMs: number; readonly code: string; readonly over: boolean }
+  | { readonly type: 'Rebalance' }
+  | { readonly type: 'StateChange'; readonly state: string }
+  | { readonly type: 'LifecycleAction'; readonly action: LifecycleAction }
+);
+
+export interface QueueMessage {
+  readonly id: string;
+  readonly notices: readonly Notice[];
+  /** Why the message holds no notice. */
+  readonly ignored?: string;
+  delete(): Promise<void>;
+}
+
+/** Delivers each message at least once, in any order, until it is deleted. */
+export interface NoticeQueue {
+  /** Waits for messages; an empty answer is usual. */
+  receive(signal: AbortSignal): Promise<QueueMessage[]>;
+}
