@@ -217,6 +217,14 @@ describe('the API proxy', () => {
     expect(proxy.requests.map(({ status }) => status)).toEqual([429, undefined, 201, 409]);
   });
 
+  it('sees one connection from a client that deletes again and again', async (context) => {
+    const { proxy } = await open(context);
+    const client = new ApiClient({ ...sandbox.endpoint, server: proxy.server }, 1);
+    for (const name of ['one', 'two', 'three']) expect(await client.delete('ConfigMap', name)).toBe(false);
+    await client.close();
+    expect(proxy.connections).toBe(1);
+  });
+
   it('delays one request and hangs another', async (context) => {
     const { proxy, client } = await open(context);
     proxy.fault({ path: '/version', effect: { type: 'hang' } });

@@ -77,6 +77,8 @@ export class ApiClient {
       path,
       headers: { authorization: this.#authorization, 'content-type': 'application/json', ...headers },
       body: body === undefined ? undefined : JSON.stringify(body),
+      // Otherwise undici closes the connection after every DELETE that has a body.
+      reset: false,
     });
     const text = await response.body.text();
     const answer = String(response.headers['content-type']).includes('json') ? JSON.parse(text) : text;
