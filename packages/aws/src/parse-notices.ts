@@ -1,5 +1,5 @@
 import { toTime } from '@lastcall/api';
-import type { Notice, QueueMessage } from '@lastcall/core';
+import type { CloudNotice, QueueMessage } from '@lastcall/core';
 import { z } from 'zod';
 
 /** EventBridge's own limit, which no notice comes near. */
@@ -71,7 +71,7 @@ function unwrap(body: string): unknown {
   return content;
 }
 
-function noticesIn(content: unknown, sentAtMs: number): Notice[] {
+function noticesIn(content: unknown, sentAtMs: number): CloudNotice[] {
   const envelope = envelopeSchema.safeParse(content).data;
   if (!envelope) return lifecycleSchema.safeParse(content).success ? [lifecycleNotice(content, sentAtMs)] : [];
   const { detail, time: atMs = sentAtMs } = envelope;
@@ -98,7 +98,7 @@ function noticesIn(content: unknown, sentAtMs: number): Notice[] {
   }
 }
 
-function maintenanceNotices(detail: unknown, atMs: number): Notice[] {
+function maintenanceNotices(detail: unknown, atMs: number): CloudNotice[] {
   const event = healthSchema.parse(detail);
   return event.affectedEntities
     .filter(({ entityValue }) => instanceId.safeParse(entityValue).success)
@@ -112,7 +112,7 @@ function maintenanceNotices(detail: unknown, atMs: number): Notice[] {
     }));
 }
 
-function lifecycleNotice(detail: unknown, fallbackMs: number): Notice {
+function lifecycleNotice(detail: unknown, fallbackMs: number): CloudNotice {
   const event = lifecycleSchema.parse(detail);
   const atMs = event.Time ?? fallbackMs;
   const action = {

@@ -1,7 +1,7 @@
 import type { LifecycleAction } from '@lastcall/api';
 
 /** What the cloud announces about one instance. `atMs` is the notice's own time. */
-export type Notice = { readonly instanceId: string; readonly atMs: number } & (
+export type CloudNotice = { readonly instanceId: string; readonly atMs: number } & (
   | { readonly type: 'Interruption'; readonly cause: 'spot' | 'capacity reservation' }
   | { readonly type: 'Maintenance'; readonly startMs: number; readonly code: string; readonly over: boolean }
   | { readonly type: 'Rebalance' }
@@ -11,7 +11,7 @@ export type Notice = { readonly instanceId: string; readonly atMs: number } & (
 
 export interface QueueMessage {
   readonly id: string;
-  readonly notices: readonly Notice[];
+  readonly notices: readonly CloudNotice[];
   /** Why the message holds no notice. */
   readonly ignored?: string;
   delete(): Promise<void>;
