@@ -46,6 +46,7 @@ const podEntrySchema = z.object({
   uid: z.string(),
   role: z.enum(['Workload', 'Latecomer', 'Daemon']).describe('A latecomer is a workload pod left until the taint.'),
   owner: z.string().optional().describe('The UID of its controller, by which a replacement is recognised.'),
+  unready: z.boolean().optional().describe('It was not Ready when the drain took it on.'),
   forceAt: time().optional().describe('Set once the pod is known to be at risk of being forced.'),
   forcingAt: time().optional().describe('Stored before the pod is forced, so that a crash cannot hide a broken PDB.'),
   outcome: z

@@ -42,7 +42,7 @@ export class Roster {
     const { namespace, name, uid } = pod;
     let entry = this.#entries.get(uid);
     if (!entry) {
-      entry = { namespace, name, uid, role, owner: pod.traits.owner?.uid };
+      entry = { namespace, name, uid, role, owner: pod.traits.owner?.uid, unready: !pod.ready || undefined };
       if (pod.deletion)
         entry = { ...entry, ...toldAt(pod.deletion), outcome: 'Gone', message: 'was already terminating' };
       this.#entries.set(uid, entry);

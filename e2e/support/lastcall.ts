@@ -1,0 +1,48 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Child, waitFor } from '@lastcall/sandbox';
+
+export const BIN = fileURLToPath(new URL('../../dist/lastcall.js', import.meta.url));
+
+/** Runs the built CLI to its end, as the admin unless `kubeconfig` says otherwise. A failure is a result, not an error. */
+export function lastcall(sandbox, args, { kubeconfig = sandbox.kubeconfig, env = {}, stdin = '' } = {}) {
+  return new Promise((resolve) => {
+    const options = { env: { ...sandbox.env(kubeconfig), ...env }, maxBuffer: 2 ** 26, timeout: 110_000 };
+    const child = execFile(process.execPath, [BIN, ...args], options, (error, stdout, stderr) =>
+      resolve({ code: error ? error.code : 0, stdout, stderr }),
+    );
+    child.stdin.on('error', () => {}).end(stdin);
+  });
+}
+
+let serial = 0;
+
+/** Starts the built controller as the user `lastcall`, and returns when it is ready. It cannot outlive the test. */
+export async function startController(
+  sandbox,
+  { args = [], kubeconfig = sandbox.controllerKubeconfig, env = {}, leaderElect = false } = {},
+) {
+  const flags = ['--cluster-name', sandbox.clusterName, '--http-address=127.0.0.1:0', `--leader-elect=${leaderElect}`];
+  const child = new Child(process.execPath, [BIN, 'run', ...flags, ...args], {
+    logPath: join(sandbox.directory, `lastcall-${++serial}.log`),
+    env: { ...sandbox.env(kubeconfig), ...env },
+  });
+  const logs = () =>
+    child
+      .log()
+      .split('\n')
+      .filter((line) => line.startsWith('{') && line.endsWith('}'))
+      .map((line) => JSON.parse(line));
+  const { httpPort } = await waitFor('the controller to be ready', () => {
+    child.assertRunning();
+    return logs().find(({ msg }) => msg === 'ready');
+  });
+  return {
+    child,
+    logs,
+    url: `http://127.0.0.1:${httpPort}`,
+    kill: () => child.kill(),
+    signal: (name) => process.kill(child.pid, name),
+  };
+}

@@ -1,0 +1,60 @@
+import { WATCHED } from '@lastcall/controller';
+import {
+  MemoryCluster,
+  projectAttachment,
+  projectDeployment,
+  projectDisruption,
+  projectNode,
+  projectPdb,
+  projectPod,
+  projectPool,
+  projectVolume,
+  projectVolumeClaim,
+} from '@lastcall/core';
+import { connect, type KubeClient } from '@lastcall/kube';
+import type { ConnectionOptions } from './options.ts';
+import { VERSION } from './version.ts';
+
+export type Kind = keyof typeof WATCHED;
+
+const PROJECTIONS: Record<Kind, (raw: never) => unknown> = {
+  pools: projectPool,
+  disruptions: projectDisruption,
+  nodes: projectNode,
+  pods: projectPod,
+  pdbs: projectPdb,
+  attachments: projectAttachment,
+  volumeClaims: projectVolumeClaim,
+  volumes: projectVolume,
+  deployments: projectDeployment,
+};
+
+/** Runs `work` with a client whose clock is the API server's, and closes it afterwards. */
+export async function withClient<T>(
+  { kubeconfig, context, namespace, readOnly }: ConnectionOptions & { readonly readOnly?: boolean },
+  work: (client: KubeClient) => Promise<T>,
+): Promise<T> {
+  const client = await connect({ kubeconfig, context, namespace, readOnly, userAgent: `lastcall-cli/${VERSION}` });
+  try {
+    await client.clock.sync();
+    return await work(client);
+  } finally {
+    await client.close();
+  }
+}
+
+/** Reads these kinds, by default all that decisions look at, into a snapshot. */
+export async function readCluster(
+  client: KubeClient,
+  kinds: readonly Kind[] = Object.keys(WATCHED) as Kind[],
+  { into = new MemoryCluster(), fieldSelector }: { into?: MemoryCluster; fieldSelector?: string } = {},
+): Promise<MemoryCluster> {
+  await Promise.all(
+    kinds.map((kind) =>
+      client.eachPage<never>(WATCHED[kind], { fieldSelector }, ({ items }) => {
+        for (const raw of items) into.tables[kind].set(PROJECTIONS[kind](raw) as never);
+      }),
+    ),
+  );
+  return into;
+}

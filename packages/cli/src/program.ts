@@ -1,0 +1,27 @@
+import { basename } from 'node:path';
+import { Command } from 'commander';
+import { addCancel } from './commands/cancel.ts';
+import { addCrds } from './commands/crds.ts';
+import { addDisrupt } from './commands/disrupt.ts';
+import { addRun } from './commands/run.ts';
+import { VERSION } from './version.ts';
+
+/**
+ * In the order of the help. A command's file holds only its definition, and imports the work when it runs, so that help
+ * loads no SDK.
+ */
+const COMMANDS: ((program: Command) => void)[] = [addRun, addCrds, addDisrupt, addCancel];
+
+export function createProgram(): Command {
+  const asPlugin = basename(process.argv[1] ?? '').startsWith('kubectl-');
+  const program = new Command(asPlugin ? 'kubectl lastcall' : 'lastcall')
+    .description('Retires Kubernetes nodes on time and without harming their workloads.')
+    .version(VERSION)
+    .option('--kubeconfig <path>', 'the kubeconfig file (default: as kubectl finds it)')
+    .option('--context <name>', 'the kubeconfig context')
+    .option('-n, --namespace <name>', "the namespace (default: the context's)")
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Add --help to see the usage and examples.');
+  for (const add of COMMANDS) add(program);
+  return program;
+}

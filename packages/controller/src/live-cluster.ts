@@ -1,0 +1,176 @@
+import { NODE_DISRUPTIONS, NODE_POOLS } from '@lastcall/api';
+import {
+  type Attachment,
+  type Cluster,
+  type Deployment,
+  type Disruption,
+  type Node,
+  type Pdb,
+  type Pod,
+  type Pool,
+  projectAttachment,
+  projectDeployment,
+  projectDisruption,
+  projectNode,
+  projectPdb,
+  projectPod,
+  projectPool,
+  projectVolume,
+  projectVolumeClaim,
+  type Volume,
+  type VolumeClaim,
+} from '@lastcall/core';
+import { Cache, type CallOptions, type KubeClient, type Resource, resources } from '@lastcall/kube';
+
+interface Kinds {
+  pools: Pool;
+  disruptions: Disruption;
+  nodes: Node;
+  pods: Pod;
+  pdbs: Pdb;
+  attachments: Attachment;
+  volumeClaims: VolumeClaim;
+  volumes: Volume;
+  deployments: Deployment;
+}
+
+export type Kind = keyof Kinds;
+export type Change = { [K in Kind]: { kind: K; before: Kinds[K] | undefined; after: Kinds[K] | undefined } }[Kind];
+
+/** Every resource that is kept in memory. */
+export const WATCHED = {
+  pools: NODE_POOLS,
+  disruptions: NODE_DISRUPTIONS,
+  nodes: resources.nodes,
+  pods: resources.pods,
+  pdbs: resources.podDisruptionBudgets,
+  attachments: resources.volumeAttachments,
+  volumeClaims: resources.persistentVolumeClaims,
+  volumes: resources.persistentVolumes,
+  deployments: resources.deployments,
+} as const satisfies Record<Kind, Resource>;
+
+/** The snapshot, kept current by one watch for each kind. */
+export class LiveCluster implements Cluster {
+  readonly caches: { readonly [K in Kind]: Cache<unknown, Kinds[K]> };
+  readonly #client: KubeClient;
+  readonly #listeners = new Set<(change: Change) => void>();
+
+  constructor(client: KubeClient, onError: (kind: Kind, error: unknown) => void) {
+    const cache = <K extends Kind>(
+      kind: K,
+      project: (raw: never) => Kinds[K],
+      indexes?: Record<string, (item: Kinds[K]) => string>,
+    ): Cache<unknown, Kinds[K]> =>
+      new Cache(client, WATCHED[kind], {
+        project: project as (raw: unknown) => Kinds[K],
+        indexes,
+        onError: (error) => onError(kind, error),
+        onChange: (before, after) => {
+          for (const listener of this.#listeners) listener({ kind, before, after } as Change);
+        },
+      });
+    this.#client = client;
+    this.caches = {
+      pools: cache('pools', projectPool),
+      disruptions: cache('disruptions', projectDisruption, { node: (record) => record.spec.nodeName }),
+      nodes: cache('nodes', projectNode),
+      pods: cache('pods', projectPod, { node: (pod) => pod.nodeName, namespace: (pod) => pod.namespace }),
+      pdbs: cache('pdbs', projectPdb, { namespace: (pdb) => pdb.namespace }),
+      attachments: cache('attachments', projectAttachment, { node: (attachment) => attachment.nodeName }),
+      volumeClaims: cache('volumeClaims', projectVolumeClaim),
+      volumes: cache('volumes', projectVolume),
+      deployments: cache('deployments', projectDeployment),
+    };
+  }
+
+  async start(): Promise<void> {
+    await Promise.all(Object.values(this.caches).map((cache) => cache.start()));
+  }
+
+  stop(): void {
+    for (const cache of Object.values(this.caches)) cache.stop();
+  }
+
+  /** Calls `listener` after each change, until the returned function is called. */
+  subscribe(listener: (change: Change) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** 0 while every watch is healthy. */
+  staleForMs(): number {
+    return Math.max(...Object.values(this.caches).map((cache) => cache.staleForMs()));
+  }
+
+  /** Reads one object afresh into the snapshot. */
+  async reread<K extends Kind>(
+    kind: K,
+    target: { name: string; namespace?: string },
+    options?: CallOptions,
+  ): Promise<Kinds[K] | undefined> {
+    const cache = this.caches[kind];
+    const known = cache.get(target.name, target.namespace);
+    const raw = await this.#client.get(WATCHED[kind], { name: target.name, namespace: target.namespace }, options);
+    if (raw !== undefined) cache.observe(raw);
+    else if (known) cache.forget(known);
+    return cache.get(target.name, target.namespace);
+  }
+
+  /** Reads afresh what decides whether a node is managed or held. */
+  async rereadMembership(nodeName: string, options?: CallOptions): Promise<void> {
+    const [pools] = await Promise.all([
+      this.#client.list(NODE_POOLS, {}, options),
+      this.reread('nodes', { name: nodeName }, options),
+    ]);
+    for (const pool of pools) this.caches.pools.observe(pool);
+  }
+
+  rereadPodsOn(nodeName: string, options?: CallOptions): Promise<void> {
+    return this.caches.pods.refresh(
+      { fieldSelector: `spec.nodeName=${nodeName}` },
+      { index: 'node', value: nodeName },
+      options,
+    );
+  }
+
+  pools(): Iterable<Pool> {
+    return this.caches.pools.values();
+  }
+  pool(name: string): Pool | undefined {
+    return this.caches.pools.get(name);
+  }
+  nodes(): Iterable<Node> {
+    return this.caches.nodes.values();
+  }
+  node(name: string): Node | undefined {
+    return this.caches.nodes.get(name);
+  }
+  disruptions(): Iterable<Disruption> {
+    return this.caches.disruptions.values();
+  }
+  disruptionsOf(nodeName: string): readonly Disruption[] {
+    return this.caches.disruptions.byIndex('node', nodeName);
+  }
+  podsOn(nodeName: string): readonly Pod[] {
+    return this.caches.pods.byIndex('node', nodeName);
+  }
+  podsIn(namespace: string): readonly Pod[] {
+    return this.caches.pods.byIndex('namespace', namespace);
+  }
+  pdbsIn(namespace: string): readonly Pdb[] {
+    return this.caches.pdbs.byIndex('namespace', namespace);
+  }
+  attachmentsOn(nodeName: string): readonly Attachment[] {
+    return this.caches.attachments.byIndex('node', nodeName);
+  }
+  volumeClaim(namespace: string, name: string): VolumeClaim | undefined {
+    return this.caches.volumeClaims.get(name, namespace);
+  }
+  volume(name: string): Volume | undefined {
+    return this.caches.volumes.get(name);
+  }
+  deployment(namespace: string, name: string): Deployment | undefined {
+    return this.caches.deployments.get(name, namespace);
+  }
+}

@@ -1,0 +1,36 @@
+import { NODE_DISRUPTIONS } from '@lastcall/api';
+import { claimOf, type GuardAction, guardNode } from '@lastcall/core';
+import { hasStatus } from '@lastcall/kube';
+import type { Context } from '../context.ts';
+import { patchObject, URGENT } from './carry-out.ts';
+
+export function guardActionFor({ cluster }: Context, nodeName: string): GuardAction | undefined {
+  const node = cluster.node(nodeName);
+  return node && guardNode(cluster, node);
+}
+
+/** Carries out what `guardNode` asks for. */
+export async function guard(context: Context, nodeName: string): Promise<void> {
+  const { client, cluster, log } = context;
+  let action = guardActionFor(context, nodeName);
+  if (action?.type === 'RemoveFinalizer' || action?.type === 'Unmark') {
+    const before = cluster.node(nodeName);
+    const claim = before && claimOf(before);
+    await cluster.rereadMembership(nodeName);
+    if (claim) await cluster.reread('disruptions', { name: claim.disruption });
+    action = guardActionFor(context, nodeName);
+  }
+  const node = cluster.node(nodeName);
+  if (!action || !node) return;
+  log.debug({ node: nodeName, action: action.type }, 'guarding the node');
+  if (action.type !== 'CreateRecord') {
+    await patchObject(context, 'nodes', node, action.patch);
+    return;
+  }
+  try {
+    cluster.caches.disruptions.observe(await client.create(NODE_DISRUPTIONS, action.record, URGENT));
+  } catch (error) {
+    if (!hasStatus(error, 409)) throw error;
+    await cluster.reread('disruptions', { name: action.record.metadata.name ?? '' });
+  }
+}
