@@ -38,7 +38,9 @@ const podAffinity = known({
 }).optional();
 
 const resources = known({ requests: quantities, limits: quantities }).optional();
+const containerStatuses = listOf({ name: text, resources, allocatedResources: quantities });
 const containers = listOf({
+  name: text,
   resources,
   restartPolicy: text,
   ports: listOf({ containerPort: whole, hostPort: whole, hostIP: text, protocol: text }),
@@ -89,6 +91,8 @@ export const podSchema = objectSchema(
   known({
     phase: z.enum(['Pending', 'Running', 'Succeeded', 'Failed', 'Unknown']).optional(),
     startTime: moment,
+    containerStatuses,
+    initContainerStatuses: containerStatuses,
     conditions,
   }),
 );
