@@ -67,7 +67,7 @@ export class FileReader {
     if (!split || end - start <= SPLIT_BYTES) return undefined;
     try {
       const envelope = this.#parse(split.envelope);
-      if (!isList(envelope.value) && !Array.isArray(envelope.value)) return [this.#manifest(envelope, {})];
+      if (!isList(envelope.value) && !Array.isArray(envelope.value)) return [this.#manifest(envelope, { items: [] })];
       if (envelope.ambiguities.length > 0) throw new ManifestError(envelope.ambiguities);
       const type = itemTypeOf(envelope.value);
       // A piece of YAML keeps its dash, so it parses as a list of one.
