@@ -5,11 +5,10 @@ import { qualifiedName } from '../model/object.ts';
 import type { Pod } from '../model/pod.ts';
 import { comesBack, isWaiting, obstacleOf } from './departures.ts';
 import { doubtAbout } from './guarantee.ts';
-import { Hosts, Reach } from './hosts.ts';
+import { Hosts, type Reach } from './hosts.ts';
 import { Itinerary, type Move } from './itinerary.ts';
 import { type Mover, Movers, type Scene } from './movers.ts';
 import { Neighbours } from './neighbours.ts';
-import { allocatableOf, shortageOf } from './resources.ts';
 import { Shapes } from './shapes.ts';
 
 /** Each removal re-examines every pod that needs a node, so this bounds the cost of a call. */
@@ -104,23 +103,18 @@ export class FitCheck {
   #begin(): State {
     const hosts = new Hosts(this.#cluster, this.#leaving);
     const shapes = new Shapes(this.#cluster, hosts, this.#neighbours);
-    const waiting = this.#waiting.map((pod) => ({ pod, shape: shapes.of(pod) }));
+    const hopesOf = ({ shape }: Mover): Reach => shape.reach.largeEnoughFor(shape.placement.requests);
+    // A pod that no host could ever take competes with none.
+    const waiting = this.#waiting
+      .map((pod) => ({ pod, shape: shapes.of(pod) }))
+      .filter((mover) => hopesOf(mover).hosts.length > 0);
     const movers = new Movers(hosts.scale, waiting);
     const assured: Mover[] = [];
-    const stranded = new Map<string, Stranded>();
-    const reaches = [...new Set(waiting.map(({ shape }) => shape.reach))];
-    const sizes = [...new Set(Array.from(this.#cluster.nodes(), allocatableOf))];
+    const stranded = new Map<Reach, Stranded>();
     for (const mover of onePerShape(waiting)) {
-      const { reach, placement } = mover.shape;
       const doubt = doubtAbout(mover, this.#sceneOf(movers));
-      if (!doubt) {
-        assured.push(mover);
-        continue;
-      }
-      const key = `${reaches.indexOf(reach)}/${sizes.map((size) => !shortageOf(placement.requests, size))}`;
-      if (stranded.has(key)) continue;
-      const hopes = reach.hosts.filter(({ node }) => !shortageOf(placement.requests, allocatableOf(node)));
-      stranded.set(key, { pod: mover.pod, doubt, hopes: new Reach(hopes) });
+      if (doubt) stranded.set(hopesOf(mover), { pod: mover.pod, doubt, hopes: hopesOf(mover) });
+      else assured.push(mover);
     }
     return { shapes, stranded: [...stranded.values()], movers, assured, itinerary: new Itinerary() };
   }
@@ -144,7 +138,7 @@ export class FitCheck {
       return refusal(mover.pod, doubt, node);
     }
 
-    const itinerary = new Itinerary(state.itinerary);
+    const itinerary = state.itinerary.copy();
     const moves: Move[] = [];
     for (const mover of own) {
       const move = itinerary.place(mover, scene);

@@ -3,7 +3,7 @@ import type { Node } from '../model/node.ts';
 import { memo } from './memo.ts';
 import { reachesVolume, selectsNode, toleratesNode, type VolumeTopology } from './node-filters.ts';
 import type { HostPort, Placement } from './placement.ts';
-import { addResources, allocatableOf, type Resources } from './resources.ts';
+import { addResources, allocatableOf, type Resources, shortageOf } from './resources.ts';
 
 /** A node that takes pods, and what the pods on it have left. */
 export interface Host {
@@ -17,6 +17,8 @@ export class Reach {
   readonly hosts: readonly Host[];
   readonly #names: ReadonlySet<string>;
   readonly #overlaps = new Map<Reach, boolean>();
+  readonly #bySize = new Map<string, Reach>();
+  #sizes: readonly Resources[] | undefined;
 
   constructor(hosts: readonly Host[]) {
     this.hosts = hosts;
@@ -25,6 +27,14 @@ export class Reach {
 
   includes(nodeName: string): boolean {
     return this.#names.has(nodeName);
+  }
+
+  /** The hosts that could meet these requests if they were empty. */
+  largeEnoughFor(requests: Resources): Reach {
+    this.#sizes ??= [...new Set(this.hosts.map(({ node }) => allocatableOf(node)))];
+    const suffices = (size: Resources): boolean => !shortageOf(requests, size);
+    const make = (): Reach => new Reach(this.hosts.filter(({ node }) => suffices(allocatableOf(node))));
+    return memo(this.#bySize, this.#sizes.map(suffices).join(), make);
   }
 
   overlaps(other: Reach): boolean {

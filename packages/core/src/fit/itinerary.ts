@@ -14,13 +14,15 @@ export interface Move {
 
 /** One way in which the movers could land. It fills the fullest hosts, so that the emptiest remain free to go. */
 export class Itinerary {
-  readonly #landed: Map<string, Node>;
+  #landed = new Map<string, Node>();
   /** By name, the hosts that have received pods, as they are afterwards. */
-  readonly #receivers: Map<string, Host>;
+  #receivers = new Map<string, Host>();
 
-  constructor(from?: Itinerary) {
-    this.#landed = new Map(from && from.#landed);
-    this.#receivers = new Map(from && from.#receivers);
+  copy(): Itinerary {
+    const copy = new Itinerary();
+    copy.#landed = new Map(this.#landed);
+    copy.#receivers = new Map(this.#receivers);
+    return copy;
   }
 
   receives(nodeName: string): boolean {
