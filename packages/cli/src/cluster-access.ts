@@ -1,5 +1,6 @@
 import { WATCHED } from '@lastcall/controller';
 import {
+  type Kind,
   MemoryCluster,
   projectAttachment,
   projectDeployment,
@@ -14,8 +15,6 @@ import {
 import { connect, type KubeClient } from '@lastcall/kube';
 import type { ConnectionOptions } from './options.ts';
 import { VERSION } from './version.ts';
-
-export type Kind = keyof typeof WATCHED;
 
 const PROJECTIONS: Record<Kind, (raw: never) => unknown> = {
   pools: projectPool,

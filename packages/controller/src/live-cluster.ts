@@ -1,9 +1,12 @@
 import { NODE_DISRUPTIONS, NODE_POOLS } from '@lastcall/api';
 import {
   type Attachment,
+  type Change,
   type Cluster,
   type Deployment,
   type Disruption,
+  type Kind,
+  type Kinds,
   type Node,
   type Pdb,
   type Pod,
@@ -22,20 +25,7 @@ import {
 } from '@lastcall/core';
 import { Cache, type CallOptions, type KubeClient, type Resource, resources } from '@lastcall/kube';
 
-interface Kinds {
-  pools: Pool;
-  disruptions: Disruption;
-  nodes: Node;
-  pods: Pod;
-  pdbs: Pdb;
-  attachments: Attachment;
-  volumeClaims: VolumeClaim;
-  volumes: Volume;
-  deployments: Deployment;
-}
-
-export type Kind = keyof Kinds;
-export type Change = { [K in Kind]: { kind: K; before: Kinds[K] | undefined; after: Kinds[K] | undefined } }[Kind];
+export type { Change, Kind };
 
 /** Every resource that is kept in memory. */
 export const WATCHED = {

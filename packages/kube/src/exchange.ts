@@ -76,7 +76,8 @@ export function exchange(pool: Dispatcher, call: Exchange): Promise<Reply> {
     for (const signal of signals) signal?.addEventListener('abort', onAbort);
 
     pool.dispatch(
-      { origin, method, path, headers, body },
+      // Left to itself, undici closes the connection after a DELETE that has a body.
+      { origin, method, path, headers, body, reset: false },
       {
         onRequestStart(controller): void {
           running = controller;

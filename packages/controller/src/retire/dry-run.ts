@@ -1,7 +1,6 @@
-import { isActive } from '@lastcall/core';
+import { isActive, Triggers } from '@lastcall/core';
 import type { Context, Loop } from '../context.ts';
 import { guardActionFor } from './guard-node.ts';
-import { Triggers } from './triggers.ts';
 
 const GUARD_WORDS = {
   AddFinalizer: 'add its finalizer to the node',

@@ -1,11 +1,10 @@
-import { isActive, isLeading } from '@lastcall/core';
+import { inTurn, isActive, Triggers } from '@lastcall/core';
 import { WorkQueue, type WorkResult } from '@lastcall/kube';
 import type { Context, Loop } from '../context.ts';
 import { describeError } from '../errors.ts';
 import { guard } from './guard-node.ts';
 import { PodRemover } from './pod-remover.ts';
 import { RecordRunner } from './record-runner.ts';
-import { Triggers } from './triggers.ts';
 
 const CONCURRENCY = 64;
 
@@ -22,12 +21,7 @@ export function startRetiring(context: Context): Loop {
     const records = cluster.disruptionsOf(nodeName);
     let wakeAtMs = Number.POSITIVE_INFINITY;
     const topics = new Set<string>();
-    // The leader goes first, and then the oldest, which leads if none does.
-    const inOrder = records.toSorted(
-      (a, b) =>
-        Number(isLeading(b)) - Number(isLeading(a)) || a.createdAtMs - b.createdAtMs || (a.name < b.name ? -1 : 1),
-    );
-    for (const { name, uid } of inOrder) {
+    for (const { name, uid } of inTurn(records)) {
       const record = cluster.caches.disruptions.get(name);
       if (record?.uid !== uid) continue;
       const runner = runners.get(uid)?.runner ?? new RecordRunner(context, pods, () => queue.add(nodeName));

@@ -6,6 +6,21 @@ import type { Pod } from './pod.ts';
 import type { Pool } from './pool.ts';
 import type { Attachment, Volume, VolumeClaim } from './storage.ts';
 
+export interface Kinds {
+  pools: Pool;
+  disruptions: Disruption;
+  nodes: Node;
+  pods: Pod;
+  pdbs: Pdb;
+  attachments: Attachment;
+  volumeClaims: VolumeClaim;
+  volumes: Volume;
+  deployments: Deployment;
+}
+
+export type Kind = keyof Kinds;
+export type Change = { [K in Kind]: { kind: K; before: Kinds[K] | undefined; after: Kinds[K] | undefined } }[Kind];
+
 /** The snapshot that every decision reads. The objects in it are never changed, only replaced. */
 export interface Cluster {
   pools(): Iterable<Pool>;

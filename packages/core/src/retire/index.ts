@@ -14,4 +14,5 @@ export { blockerName } from './report.ts';
 export * from './schedule.ts';
 export { leftovers } from './steps/clean-up.ts';
 export { deploymentTopic, unsurgePatch } from './surge.ts';
+export * from './triggers.ts';
 export * from './verify-instance.ts';

@@ -1,13 +1,23 @@
-import { deploymentTopic, isActive, pdbTopic, siblingsTopic } from '@lastcall/core';
-import type { Change, LiveCluster } from '../live-cluster.ts';
+import { type Change, type Cluster, type Disruption, isActive, isLeading } from '../model/index.ts';
+import { siblingsTopic } from './cast.ts';
+import { pdbTopic } from './evictions.ts';
+import { deploymentTopic } from './surge.ts';
+
+/** The order in which one node's records are decided: the leader, and then the oldest, which leads if none does. */
+export function inTurn(records: readonly Disruption[]): Disruption[] {
+  return records.toSorted(
+    (a, b) =>
+      Number(isLeading(b)) - Number(isLeading(a)) || a.createdAtMs - b.createdAtMs || (a.name < b.name ? -1 : 1),
+  );
+}
 
 /** Works out which nodes a change calls for another look at, at a cost that follows the change and not the cluster. */
 export class Triggers {
-  readonly #cluster: LiveCluster;
+  readonly #cluster: Cluster;
   readonly #nodesByTopic = new Map<string, Set<string>>();
   readonly #topicsByNode = new Map<string, ReadonlySet<string>>();
 
-  constructor(cluster: LiveCluster) {
+  constructor(cluster: Cluster) {
     this.#cluster = cluster;
   }
 
@@ -33,7 +43,7 @@ export class Triggers {
   nodesFor(change: Change): string[] {
     switch (change.kind) {
       case 'nodes':
-        return sides(change).map(({ name }) => name);
+        return [...sides(change).map(({ name }) => name), ...this.#following('Nodes')];
       case 'disruptions':
         return sides(change).map(({ spec }) => spec.nodeName);
       case 'pools': {

@@ -1,0 +1,50 @@
+import type { Change, Kind, Kinds, MemoryCluster } from '../model/index.ts';
+import type { Agenda } from './agenda.ts';
+import type { Assumptions } from './assumptions.ts';
+
+/** What the parts of a simulation share: the cluster, the clock, and word of each change. */
+export class World {
+  readonly #listeners: ((change: Change) => void)[] = [];
+  #version = 0;
+
+  constructor(
+    readonly cluster: MemoryCluster,
+    readonly agenda: Agenda,
+    readonly assumptions: Assumptions,
+  ) {}
+
+  subscribe(listener: (change: Change) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** A number that has not been given out before. */
+  serial(): number {
+    return ++this.#version;
+  }
+
+  /** Adds or replaces an object, under a new resourceVersion. */
+  put<K extends Kind>(kind: K, item: Kinds[K]): Kinds[K] {
+    const before = this.current(kind, item);
+    const after = { ...item, resourceVersion: `v${this.serial()}` };
+    this.cluster.tables[kind].set(after as never);
+    this.#announce({ kind, before, after } as Change);
+    return after;
+  }
+
+  remove<K extends Kind>(kind: K, item: Kinds[K]): void {
+    const before = this.current(kind, item);
+    if (!before) return;
+    this.cluster.tables[kind].delete(item);
+    this.#announce({ kind, before, after: undefined } as Change);
+  }
+
+  /** The object as it is now, unless it is gone or replaced. */
+  current<K extends Kind>(kind: K, item: Kinds[K]): Kinds[K] | undefined {
+    const found = this.cluster.tables[kind].get(item.name, 'namespace' in item ? item.namespace : undefined);
+    return found?.uid === item.uid ? (found as Kinds[K]) : undefined;
+  }
+
+  #announce(change: Change): void {
+    for (const listener of this.#listeners) listener(change);
+  }
+}
