@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -91,6 +91,9 @@ export async function setUp() {
     const flags = ['--frozen-lockfile', '--prod=false', '--ignore-scripts', '--config.confirm-modules-purge=false'];
     await install('dependencies', ['pnpm', 'install', ...flags]);
   }
+  // Without a lockfile to start from, a later `npm install` follows pnpm's links, works for minutes and crashes.
+  const npmLockfile = join(ROOT, 'package-lock.json');
+  if (!existsSync(npmLockfile)) writeFileSync(npmLockfile, '{ "lockfileVersion": 3, "packages": { "": {} } }\n');
 }
 
 /**

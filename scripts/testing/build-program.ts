@@ -1,10 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import type { TestProject } from 'vitest/node';
 
 /** The e2e tests drive dist/lastcall.js, so it has to match the source, on a rerun in watch mode too. */
 export function setup(project: TestProject): void {
-  if (!existsSync('packages/cli/src/main.ts')) return;
   const build = (): void => {
     execFileSync(process.execPath, ['--import', 'tsx', 'scripts/build.ts'], {
       cwd: project.config.root,
