@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { Command } from 'commander';
 import { addCancel } from './commands/cancel.ts';
 import { addCrds } from './commands/crds.ts';
+import { addDemo } from './commands/demo.ts';
 import { addDisrupt } from './commands/disrupt.ts';
 import { addRun } from './commands/run.ts';
 import { VERSION } from './version.ts';
@@ -10,7 +11,7 @@ import { VERSION } from './version.ts';
  * In the order of the help. A command's file holds only its definition, and imports the work when it runs, so that help
  * loads no SDK.
  */
-const COMMANDS: ((program: Command) => void)[] = [addRun, addCrds, addDisrupt, addCancel];
+const COMMANDS: ((program: Command) => void)[] = [addRun, addCrds, addDisrupt, addCancel, addDemo];
 
 export function createProgram(): Command {
   const asPlugin = basename(process.argv[1] ?? '').startsWith('kubectl-');

@@ -1,0 +1,15 @@
+import type { Command } from 'commander';
+import { withExamples } from '../options.ts';
+
+export interface DemoOptions {
+  readonly keep?: boolean;
+}
+
+export function addDemo(program: Command): void {
+  const command = program
+    .command('demo')
+    .description('retire a node on a throwaway local cluster; needs no Docker, AWS or root')
+    .option('--keep', 'leave the cluster up until Ctrl-C, and print its kubeconfig')
+    .action(async (options: DemoOptions) => (await import('../demo/retire-one.ts')).retireOne(options));
+  withExamples(command, 'lastcall demo', 'lastcall demo --keep');
+}
