@@ -101,14 +101,13 @@ export class FitCheck {
   }
 
   #begin(): State {
-    const hosts = new Hosts(this.#cluster, this.#leaving);
-    const shapes = new Shapes(this.#cluster, hosts, this.#neighbours);
+    const shapes = new Shapes(this.#cluster, new Hosts(this.#cluster, this.#leaving), this.#neighbours);
     const hopesOf = ({ shape }: Mover): Reach => shape.reach.largeEnoughFor(shape.placement.requests);
     // A pod that no host could ever take competes with none.
     const waiting = this.#waiting
       .map((pod) => ({ pod, shape: shapes.of(pod) }))
       .filter((mover) => hopesOf(mover).hosts.length > 0);
-    const movers = new Movers(hosts.scale, waiting);
+    const movers = new Movers(waiting);
     const assured: Mover[] = [];
     const stranded = new Map<Reach, Stranded>();
     for (const mover of onePerShape(waiting)) {

@@ -1,12 +1,11 @@
-import type { Host } from './hosts.ts';
+import type { Demand, Host } from './hosts.ts';
 import { memo } from './memo.ts';
 import type { Mover, Rivals, Scene } from './movers.ts';
 import { Openings } from './openings.ts';
-import type { Resources } from './resources.ts';
 import type { Spread } from './spread.ts';
 
-/** Most pods are sure of a place among their first few hosts, so the search widens in steps. */
-const SEARCH_WIDTHS = [4, 16, 64, undefined];
+/** Most pods are sure of a place among their first few hosts, so the search starts narrow and doubles. */
+const FIRST_WIDTH = 4;
 /** Weights are fractions. This margin keeps their rounding from deciding a tie in favour of a removal. */
 const ROUNDING_MARGIN = 1e-9;
 
@@ -17,8 +16,7 @@ interface Closure {
 }
 
 interface Contest {
-  readonly requests: Resources;
-  readonly scale: Resources;
+  readonly demand: Demand;
   readonly rivals: Rivals;
   readonly closures: readonly Closure[];
 }
@@ -33,49 +31,50 @@ const byLabel =
 /** Whether filling the hosts that no closure takes must cost more than `budget`. Closures take the dearest domains. */
 function outlasts(hosts: readonly Host[], costs: number[], budget: number, closures: readonly Closure[]): boolean {
   const capped = costs.map((cost) => Math.min(cost, budget + 1));
-  let left = sum(capped);
+  let spare = sum(capped) - budget - ROUNDING_MARGIN;
   for (const { domainOf, domains } of closures) {
+    if (spare <= 0 || domains === 0) continue;
     const worth = new Map<string | undefined, number>();
     hosts.forEach((host, index) => {
       const domain = domainOf(host);
       worth.set(domain, (worth.get(domain) ?? 0) + (capped[index] ?? 0));
     });
     worth.delete(undefined);
-    left -= sum([...worth.values()].sort((a, b) => b - a).slice(0, domains));
+    spare -= sum([...worth.values()].sort((a, b) => b - a).slice(0, domains));
   }
-  return left > budget + ROUNDING_MARGIN;
+  return spare > 0;
 }
 
 /**
  * Whether one of the hosts keeps room wherever the rivals go. Each rival lands once, so it is enough that filling all
  * the hosts takes more rivals than there are, or more weight than they have.
  */
-function keepsRoom(hosts: readonly Host[], { requests, scale, rivals, closures }: Contest): boolean {
+function keepsRoom(hosts: readonly Host[], { demand, rivals, closures }: Contest): boolean {
   const podsToFill = hosts.map(() => Number.POSITIVE_INFINITY);
   const weightToFill = [...podsToFill];
   let scarceWeight = 0;
-  for (const name in requests) {
-    const [request = 0, supply = 0, largest = 1, unit = 1] = [requests, rivals.total, rivals.largest, scale].map(
-      (resources) => resources[name],
-    );
+  for (const { resource, amount, unit } of demand) {
+    const supply = rivals.total[resource] ?? 0;
+    const largest = rivals.largest[resource] ?? 1;
     let scarce = false;
-    hosts.forEach(({ free }, index) => {
-      const toFill = (free[name] ?? 0) - request + 1;
-      if (toFill > supply) return;
+    for (let index = 0; index < hosts.length; index++) {
+      const toFill = (hosts[index]?.free[resource] ?? 0) - amount + 1;
+      if (toFill > supply) continue;
       scarce = true;
       podsToFill[index] = Math.min(podsToFill[index] ?? 0, Math.ceil(toFill / largest));
       weightToFill[index] = Math.min(weightToFill[index] ?? 0, toFill / unit);
-    });
+    }
     if (scarce) scarceWeight += supply / unit;
   }
   return (
     outlasts(hosts, weightToFill, Math.min(rivals.weight, scarceWeight), closures) ||
-    outlasts(hosts, podsToFill, rivals.total.pods ?? 0, closures)
+    outlasts(hosts, podsToFill, rivals.count, closures)
   );
 }
 
 /** Takes each spread rule as a fixed limit per domain: the one that it sets while its emptiest domain gains nothing. */
 function keepsRoomWithinLimits(hosts: readonly Host[], rules: readonly Spread[], contest: Contest): boolean {
+  if (rules.length === 0) return keepsRoom(hosts, contest);
   const limits = rules.map((rule) => {
     const floor = rule.floor();
     const domainOf = byLabel(rule.topologyKey);
@@ -114,18 +113,25 @@ function keepsRoomByDomain(hosts: readonly Host[], rule: Spread, rules: readonly
  * node it gives each. Otherwise the reason, worded to follow the pod's name.
  */
 export function doubtAbout(mover: Mover, scene: Scene): string | undefined {
+  const { shape } = mover;
   const openings = new Openings(mover, scene);
   if (openings.first(1).length === 0) return `fits on no node that stays: ${openings.explainNone()}`;
   const rivals = scene.movers.rivalsOf(mover);
   const closures = [...openings.movingFoes].map(([key, domains]): Closure => ({ domainOf: byLabel(key), domains }));
   if (rivals.portClashes > 0) closures.push({ domainOf: ({ node }) => node.name, domains: rivals.portClashes });
-  const contest = { requests: mover.shape.placement.requests, scale: scene.movers.scale, rivals, closures };
+  const contest = { demand: shape.demand, rivals, closures };
   const rules = openings.spread;
-  for (const width of SEARCH_WIDTHS) {
+  // More hosts never spoil a guarantee, so it loses nothing to start at the width that was needed last time.
+  for (let width = shape.lastWidth ?? FIRST_WIDTH; ; width *= 2) {
     const hosts = openings.first(width);
-    if (keepsRoomWithinLimits(hosts, rules, contest)) return undefined;
-    if (rules.some((rule) => keepsRoomByDomain(hosts, rule, rules, contest))) return undefined;
-    if (width && hosts.length < width) break;
+    if (
+      rules.some((rule) => keepsRoomByDomain(hosts, rule, rules, contest)) ||
+      keepsRoomWithinLimits(hosts, rules, contest)
+    ) {
+      shape.lastWidth = width;
+      return undefined;
+    }
+    if (hosts.length < width) break;
   }
   if (rules.length > 0 && keepsRoom(openings.first(), contest)) {
     return `could be left without a node by its topology spread over ${rules.map((rule) => rule.topologyKey).join(' and ')}`;

@@ -8,8 +8,24 @@ import { addResources, allocatableOf, type Resources, shortageOf } from './resou
 /** A node that takes pods, and what the pods on it have left. */
 export interface Host {
   readonly node: Node;
-  readonly free: Resources;
+  /** By resource number. */
+  readonly free: readonly number[];
   readonly ports: readonly HostPort[];
+}
+
+/** A pod's requests, with resources numbered so that the inner loops index arrays. */
+export type Demand = readonly {
+  readonly name: string;
+  readonly resource: number;
+  readonly amount: number;
+  /** The most that any host offers: the yardstick that makes resources comparable. */
+  readonly unit: number;
+}[];
+
+/** The first request that the host cannot meet. */
+export function unmetBy({ free }: Host, demand: Demand): Demand[number] | undefined {
+  for (const request of demand) if (request.amount > (free[request.resource] ?? 0)) return request;
+  return undefined;
 }
 
 /** The hosts that a pod's selectors, tolerations and volumes admit, roomiest first. Many workloads share one. */
@@ -43,21 +59,11 @@ export class Reach {
   }
 }
 
-function hostOf(cluster: Cluster, node: Node): Host {
-  const free = { ...allocatableOf(node) };
-  const ports: HostPort[] = [];
-  for (const { phase, traits } of cluster.podsOn(node.name)) {
-    if (phase === 'Finished') continue;
-    addResources(free, traits.placement.requests, -1);
-    if (traits.placement.hostPorts) ports.push(...traits.placement.hostPorts);
-  }
-  return { node, free, ports };
-}
-
 /** The Ready, uncordoned nodes that were staying when the check began. */
 export class Hosts {
-  /** The most that any host offers of each resource: the yardstick that makes resources comparable. */
-  readonly scale: Resources;
+  readonly #units = new Map<string, number>();
+  /** The names of the resources that any host offers, by number. */
+  readonly #resources: readonly string[];
   readonly #all: readonly Host[];
   readonly #reaches = new Map<string, Reach>();
   readonly #byLabel = new Map<string, Map<string | undefined, Host[]>>();
@@ -66,31 +72,53 @@ export class Hosts {
     const nodes = [...cluster.nodes()].filter(
       (node) => node.ready && !node.cordoned && node.deletedAtMs === undefined && !leaving.has(node.name),
     );
-    const scale: Record<string, number> = {};
     for (const allocatable of new Set(nodes.map(allocatableOf))) {
-      for (const [name, amount] of Object.entries(allocatable)) scale[name] = Math.max(scale[name] ?? 0, amount);
+      for (const [name, amount] of Object.entries(allocatable)) {
+        this.#units.set(name, Math.max(this.#units.get(name) ?? 0, amount));
+      }
     }
+    this.#resources = [...this.#units.keys()];
+    const common = this.demandOf({ cpu: 1, memory: 1, pods: 1 });
     const roomOf = ({ free }: Host): number =>
-      Math.min(...['cpu', 'memory', 'pods'].map((name) => (free[name] ?? 0) / (scale[name] ?? 1)));
-    this.scale = scale;
+      Math.min(...common.map(({ resource, unit }) => (free[resource] ?? 0) / unit));
     this.#all = nodes
-      .map((node) => hostOf(cluster, node))
+      .map((node) => this.#hostOf(cluster, node))
       .map((host) => ({ host, room: roomOf(host) }))
       .sort((a, b) => b.room - a.room || (a.host.node.name < b.host.node.name ? -1 : 1))
       .map(({ host }) => host);
+  }
+
+  demandOf(requests: Resources): Demand {
+    return Object.entries(requests).map(([name, amount]) => ({
+      name,
+      resource: this.#resources.indexOf(name),
+      amount,
+      unit: this.#units.get(name) ?? 1,
+    }));
   }
 
   reachOf(placement: Placement, volumes: readonly VolumeTopology[]): Reach {
     const { nodeSelector, nodeAffinity, tolerations, requests } = placement;
     const resources = Object.keys(requests);
     const topology = volumes.map((volume) => [volume.nodeAffinity, volume.topologyLabels]);
-    const admits = ({ node, free }: Host): boolean =>
+    const admits = ({ node }: Host): boolean =>
       selectsNode(placement, node) &&
       toleratesNode(placement, node) &&
-      resources.every((name) => name in free) &&
+      resources.every((name) => name in allocatableOf(node)) &&
       volumes.every((volume) => reachesVolume(volume, node));
     const key = JSON.stringify([nodeSelector, nodeAffinity, tolerations, resources, topology]);
     return memo(this.#reaches, key, () => new Reach(this.#shortlist(placement, volumes).filter(admits)));
+  }
+
+  #hostOf(cluster: Cluster, node: Node): Host {
+    const left = { ...allocatableOf(node) };
+    const ports: HostPort[] = [];
+    for (const { phase, traits } of cluster.podsOn(node.name)) {
+      if (phase === 'Finished') continue;
+      addResources(left, traits.placement.requests, -1);
+      if (traits.placement.hostPorts) ports.push(...traits.placement.hostPorts);
+    }
+    return { node, free: this.#resources.map((name) => left[name] ?? 0), ports };
   }
 
   /** Local volumes and pinned pods give each node a reach of its own, which must not cost a pass over all nodes. */

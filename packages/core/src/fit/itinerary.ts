@@ -1,10 +1,9 @@
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
-import type { Host } from './hosts.ts';
+import { type Host, unmetBy } from './hosts.ts';
 import type { Mover, Scene } from './movers.ts';
 import { Openings } from './openings.ts';
 import { portsClash } from './placement.ts';
-import { addResources, shortageOf } from './resources.ts';
 
 export interface Move {
   readonly pod: Pod;
@@ -30,26 +29,25 @@ export class Itinerary {
   }
 
   place(mover: Mover, scene: Scene): Move | undefined {
-    const { requests, hostPorts = [] } = mover.shape.placement;
+    const { demand, placement } = mover.shape;
+    const { hostPorts = [] } = placement;
     const openings = new Openings(mover, scene, this.#landed);
     const limits = openings.spread.map((rule) => ({ rule, floor: rule.floor() }));
     const host = openings
       .first()
       .map((each) => this.#receivers.get(each.node.name) ?? each)
       .findLast(
-        ({ node, free, ports }) =>
-          !shortageOf(requests, free) &&
-          !portsClash(hostPorts, ports) &&
-          limits.every(({ rule, floor }) => rule.podsToClose(node.labels[rule.topologyKey] ?? '', floor) > 0),
+        (each) =>
+          !unmetBy(each, demand) &&
+          !portsClash(hostPorts, each.ports) &&
+          limits.every(({ rule, floor }) => rule.podsToClose(each.node.labels[rule.topologyKey] ?? '', floor) > 0),
       );
     if (!host) return undefined;
-    const { node, free, ports } = host;
+    const { node } = host;
+    const free = [...host.free];
+    for (const { resource, amount } of demand) free[resource] = (free[resource] ?? 0) - amount;
     this.#landed.set(mover.pod.uid, node);
-    this.#receivers.set(node.name, {
-      node,
-      free: addResources({ ...free }, requests, -1),
-      ports: [...ports, ...hostPorts],
-    });
+    this.#receivers.set(node.name, { node, free, ports: [...host.ports, ...hostPorts] });
     return { pod: mover.pod, to: node.name };
   }
 }

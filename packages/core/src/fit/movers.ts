@@ -1,9 +1,8 @@
 import type { Cluster } from '../model/cluster.ts';
 import type { Pod } from '../model/pod.ts';
-import type { Reach } from './hosts.ts';
+import type { Demand, Reach } from './hosts.ts';
 import { memo } from './memo.ts';
 import { portsClash } from './placement.ts';
-import { addResources, type Resources } from './resources.ts';
 import type { Shape } from './shapes.ts';
 
 export interface Mover {
@@ -11,32 +10,37 @@ export interface Mover {
   readonly shape: Shape;
 }
 
-/** What the other movers could take from one pod's hosts. */
+/** What the other movers could take from one pod's hosts. The arrays go by resource number. */
 export interface Rivals {
-  readonly total: Resources;
-  /** No rival asks for more than this of any resource. */
-  readonly largest: Resources;
-  /** The sum of each rival's largest share of `scale`. */
+  readonly count: number;
+  readonly total: readonly number[];
+  /** No rival asks for more than this. */
+  readonly largest: readonly number[];
   readonly weight: number;
   readonly portClashes: number;
 }
 
 interface Load {
-  readonly total: Record<string, number>;
-  /** The two largest requests, so that a pod can leave itself out. */
-  readonly top: Record<string, [number, number]>;
+  count: number;
   weight: number;
+  readonly total: number[];
+  readonly largest: number[];
+  /** So that the largest pod can leave itself out. */
+  readonly secondLargest: number[];
+}
+
+/** A pod's largest share of any resource. */
+function weightOf(demand: Demand): number {
+  return demand.reduce((weight, { amount, unit }) => Math.max(weight, amount / unit), 0);
 }
 
 /** The pods that need a node. Adding gives a new value, so a refused candidate leaves no trace. */
 export class Movers {
-  readonly scale: Resources;
   readonly #all: readonly Mover[];
   readonly #uids: ReadonlySet<string>;
   readonly #loads = new Map<Reach, Load>();
 
-  constructor(scale: Resources, all: readonly Mover[]) {
-    this.scale = scale;
+  constructor(all: readonly Mover[]) {
     this.#all = all;
     this.#uids = new Set(all.map(({ pod }) => pod.uid));
   }
@@ -50,45 +54,39 @@ export class Movers {
   }
 
   with(more: readonly Mover[]): Movers {
-    return new Movers(this.scale, [...this.#all, ...more]);
+    return new Movers([...this.#all, ...more]);
   }
 
   /** For a mover that has at least one host. */
-  rivalsOf({ pod, shape: { reach, placement } }: Mover): Rivals {
-    const { requests, hostPorts } = placement;
-    const { total, top, weight } = memo(this.#loads, reach, () => this.#loadOn(reach));
-    const largest: Record<string, number> = {};
-    for (const name in requests) {
-      const [first = 0, second = 0] = top[name] ?? [];
-      largest[name] = first === requests[name] ? second : first;
+  rivalsOf({ pod, shape: { reach, demand, placement } }: Mover): Rivals {
+    const load = memo(this.#loads, reach, () => this.#loadOn(reach));
+    const [total, largest] = [[...load.total], [...load.largest]];
+    for (const { resource, amount } of demand) {
+      total[resource] = (total[resource] ?? 0) - amount;
+      if (largest[resource] === amount) largest[resource] = load.secondLargest[resource] ?? 0;
     }
     const clashes = ({ pod: other, shape }: Mover): boolean =>
-      other !== pod && portsClash(hostPorts, shape.placement.hostPorts) && shape.reach.overlaps(reach);
+      other !== pod && portsClash(placement.hostPorts, shape.placement.hostPorts) && shape.reach.overlaps(reach);
     return {
-      total: addResources({ ...total }, requests, -1),
+      count: load.count - 1,
+      total,
       largest,
-      weight: Math.max(0, weight - this.#weightOf(requests)),
-      portClashes: hostPorts ? this.#all.filter(clashes).length : 0,
+      weight: Math.max(0, load.weight - weightOf(demand)),
+      portClashes: placement.hostPorts ? this.#all.filter(clashes).length : 0,
     };
   }
 
-  #weightOf(requests: Resources): number {
-    let weight = 0;
-    for (const name in requests) weight = Math.max(weight, (requests[name] ?? 0) / (this.scale[name] ?? 1));
-    return weight;
-  }
-
   #loadOn(reach: Reach): Load {
-    const load: Load = { total: {}, top: {}, weight: 0 };
+    const load: Load = { count: 0, weight: 0, total: [], largest: [], secondLargest: [] };
+    const { total, largest, secondLargest } = load;
     for (const { shape } of this.#all) {
       if (!shape.reach.overlaps(reach)) continue;
-      const { requests } = shape.placement;
-      addResources(load.total, requests);
-      load.weight += this.#weightOf(requests);
-      for (const name in requests) {
-        const amount = requests[name] ?? 0;
-        const [first, second] = load.top[name] ?? [0, 0];
-        if (amount > second) load.top[name] = amount > first ? [amount, first] : [first, amount];
+      load.count++;
+      load.weight += weightOf(shape.demand);
+      for (const { resource, amount } of shape.demand) {
+        total[resource] = (total[resource] ?? 0) + amount;
+        secondLargest[resource] = Math.max(secondLargest[resource] ?? 0, Math.min(largest[resource] ?? 0, amount));
+        largest[resource] = Math.max(largest[resource] ?? 0, amount);
       }
     }
     return load;

@@ -1,9 +1,8 @@
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
-import type { Host } from './hosts.ts';
+import { type Host, unmetBy } from './hosts.ts';
 import type { Mover, Scene } from './movers.ts';
 import { portsClash } from './placement.ts';
-import { shortageOf } from './resources.ts';
 import { Spread } from './spread.ts';
 
 /** Only so many of a pod's roomiest hosts are looked at, so that a refusal costs no more in a large cluster. */
@@ -20,6 +19,15 @@ function domainsOf(topologyKey: string, nodes: readonly (Node | undefined)[]): D
   return { topologyKey, values };
 }
 
+/** A fixed phrase, the request that is not met, or the rule whose key the node lacks. Worded only when it is shown. */
+type Refusal = string | { readonly name: string } | { readonly topologyKey: string };
+
+function describe(refusal: Refusal): string {
+  if (typeof refusal === 'string') return refusal;
+  if ('topologyKey' in refusal) return `no label ${refusal.topologyKey}`;
+  return refusal.name === 'pods' ? 'too many pods' : `too little ${refusal.name}`;
+}
+
 /** The hosts that are open to one mover, given only the pods that do not move. */
 export class Openings {
   readonly spread: readonly Spread[];
@@ -31,9 +39,8 @@ export class Openings {
   /** Undefined when the pod has no affinity, or is the only pod that its affinity selects. */
   readonly #required: readonly Domains[] | undefined;
   readonly #hosts: Host[] = [];
-  readonly #refusals = new Map<string, number>();
+  readonly #refused: Host[] = [];
   #cursor = 0;
-  #examined = 0;
 
   /** `landed` fixes, by UID, where some of the other movers have gone. */
   constructor(mover: Mover, scene: Scene, landed?: ReadonlyMap<string, Node>) {
@@ -65,22 +72,23 @@ export class Openings {
   first(count = MAX_HOSTS_PER_POD): readonly Host[] {
     const { hosts } = this.#mover.shape.reach;
     if (this.#required?.some(({ values }) => values.size === 0)) return [];
-    while (this.#hosts.length < count && this.#examined < MAX_HOSTS_PER_POD) {
+    while (this.#hosts.length < count && this.#hosts.length + this.#refused.length < MAX_HOSTS_PER_POD) {
       const host = hosts[this.#cursor++];
       if (!host) break;
       if (this.#leaving.has(host.node.name)) continue;
       if (this.#required?.some(({ topologyKey, values }) => !values.has(host.node.labels[topologyKey]))) continue;
-      this.#examined++;
-      const refusal = this.#refusalOf(host);
-      if (refusal) this.#refusals.set(refusal, (this.#refusals.get(refusal) ?? 0) + 1);
-      else this.#hosts.push(host);
+      (this.#refusalOf(host) ? this.#refused : this.#hosts).push(host);
     }
     return this.#hosts.slice(0, count);
   }
 
   /** Why `first` found nothing. */
   explainNone(): string {
-    const refusals = [...this.#refusals].sort((a, b) => b[1] - a[1]).map(([why, count]) => `${why} on ${count}`);
+    const counts = new Map<Refusal | undefined, number>();
+    for (const why of this.#refused.map((host) => this.#refusalOf(host))) counts.set(why, (counts.get(why) ?? 0) + 1);
+    const refusals = [...counts]
+      .sort((a, b) => b[1] - a[1])
+      .map(([why, count]) => `${why && describe(why)} on ${count}`);
     if (refusals.length > 0) return refusals.join(', ');
     const admitted = this.#mover.shape.reach.hosts.some(({ node }) => !this.#leaving.has(node.name));
     return admitted
@@ -88,14 +96,16 @@ export class Openings {
       : 'none suits its node selector, node affinity, tolerations, volumes and kinds of resource';
   }
 
-  #refusalOf({ node: { labels }, free, ports }: Host): string | undefined {
-    const { requests, hostPorts, affinity, spread } = this.#mover.shape.placement;
-    const shortage = shortageOf(requests, free);
-    if (shortage) return shortage === 'pods' ? 'too many pods' : `too little ${shortage}`;
-    if (portsClash(hostPorts, ports)) return 'a host port in use';
-    if (this.#forbidden.some(({ topologyKey, values }) => values.has(labels[topologyKey]))) return 'pod anti-affinity';
+  #refusalOf(host: Host): Refusal | undefined {
+    const { demand, placement } = this.#mover.shape;
+    const { hostPorts, affinity, spread } = placement;
+    const unmet = unmetBy(host, demand);
+    if (unmet) return unmet;
+    const { labels } = host.node;
+    if (hostPorts && portsClash(hostPorts, host.ports)) return 'a host port in use';
+    for (const { topologyKey, values } of this.#forbidden)
+      if (values.has(labels[topologyKey])) return 'pod anti-affinity';
     const lacking = ({ topologyKey }: { topologyKey: string }): boolean => labels[topologyKey] === undefined;
-    const unlabelled = affinity?.find(lacking) ?? spread?.find(lacking);
-    return unlabelled && `no label ${unlabelled.topologyKey}`;
+    return affinity?.find(lacking) ?? spread?.find(lacking);
   }
 }

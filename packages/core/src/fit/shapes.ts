@@ -1,6 +1,6 @@
 import { type Cluster, volumesOf } from '../model/cluster.ts';
 import type { Pod } from '../model/pod.ts';
-import type { Hosts, Reach } from './hosts.ts';
+import type { Demand, Hosts, Reach } from './hosts.ts';
 import { memo } from './memo.ts';
 import { matchesTerm, type Neighbours } from './neighbours.ts';
 import { selectsNode, toleratesNode } from './node-filters.ts';
@@ -16,11 +16,14 @@ export interface SpreadScope {
 /** Pods that the scheduler cannot tell apart, and all about them that does not depend on which nodes leave. */
 export interface Shape {
   readonly placement: Placement;
+  readonly demand: Demand;
   readonly reach: Reach;
   readonly foes: ReadonlyMap<string, ReadonlySet<Pod>>;
   /** The pods that match all of its affinity terms at once, which is what the scheduler asks for. */
   readonly anchors: readonly Pod[];
   readonly spread: readonly SpreadScope[];
+  /** How many hosts its last guarantee looked at. */
+  lastWidth?: number;
 }
 
 export class Shapes {
@@ -47,6 +50,7 @@ export class Shapes {
       const [first, ...others] = placement.affinity ?? [];
       return {
         placement,
+        demand: this.#hosts.demandOf(placement.requests),
         reach: this.#hosts.reachOf(placement, volumes),
         foes: this.#neighbours.foesOf(pod),
         anchors: (first ? this.#neighbours.matching(first, namespace) : []).filter((anchor) =>
