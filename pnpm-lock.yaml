@@ -98,9 +98,6 @@ importers:
       '@aws-sdk/client-ssm':
         specifier: 3.1184.0
         version: 3.1184.0
-      '@lastcall/api':
-        specifier: workspace:*
-        version: link:../api
       '@lastcall/core':
         specifier: workspace:*
         version: link:../core

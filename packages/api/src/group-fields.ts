@@ -1,7 +1,11 @@
 import { z } from 'zod';
 import { time } from './fields.ts';
+import { GROUP } from './keys.ts';
 
 export const DEFAULT_LIFECYCLE_HOOK = 'lastcall';
+
+/** On a replacement Node whose scale-down-disabled is Lastcall's to remove: the disruption that it was brought up for. */
+export const REPLACEMENT_FOR = `${GROUP}/replacement-for`;
 
 const lifecycleActionSchema = z.strictObject({
   group: z.string().max(255),
@@ -28,7 +32,6 @@ const replacementSchema = z.object({
   state: z
     .enum(['Requested', 'Ready', 'Skipped', 'TimedOut'])
     .describe('Skipped: none could be had first, so the group replaces the instance after its termination.'),
-  group: z.string(),
   method: z
     .enum(['Detach', 'Grow'])
     .optional()
@@ -41,7 +44,10 @@ const replacementSchema = z.object({
   instanceID: z.string().optional(),
   nodeName: z.string().optional(),
   undo: z
-    .object({ startedAt: time(), surplusRemoved: z.boolean().optional() })
+    .object({
+      retiring: z.string().optional().describe('The NodeDisruption that drains and removes the replacement.'),
+      surplusSettled: z.boolean().optional().describe('The replacement is gone, or has been left in the group.'),
+    })
     .optional()
     .describe('How far giving the replacement back has come.'),
   message: z.string().optional(),
@@ -49,7 +55,7 @@ const replacementSchema = z.object({
 export type Replacement = z.infer<typeof replacementSchema>;
 
 const groupChangeSchema = z.object({
-  action: z.enum(['Detach', 'Grow', 'Attach', 'Shrink', 'Terminate']),
+  action: z.enum(['Detach', 'Grow', 'Attach', 'Shrink']),
   instanceID: z.string(),
   at: time(),
 });
@@ -57,6 +63,7 @@ export type GroupChange = z.infer<typeof groupChangeSchema>;
 
 /** The same for its status. */
 export const groupStatusSchema = z.object({
+  group: z.object({ name: z.string() }).optional().describe('The Auto Scaling group that the instance was in.'),
   replacement: replacementSchema.optional().describe('The capacity that is brought up before the cordon.'),
   groupChange: groupChangeSchema
     .optional()

@@ -1,5 +1,4 @@
-import type { LifecycleAction } from '@lastcall/api';
-import type { Group, Groups, LifecycleHook } from '@lastcall/core';
+import type { Group, Groups, LifecycleAction, LifecycleHook } from '@lastcall/core';
 import { Batcher, chunks } from './batcher.ts';
 import { AwsError } from './errors.ts';
 import type { Priority } from './pacer.ts';
@@ -21,6 +20,8 @@ export class AutoScaling implements Groups {
     maxWindowMs: 500,
     send: async (names) => new Map((await this.#describe(names, 'normal')).map((group) => [group.name, group])),
   });
+
+  #growing: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly service: Service<typeof commands>) {}
 
@@ -55,8 +56,14 @@ export class AutoScaling implements Groups {
     await this.service.call('AttachInstances', { AutoScalingGroupName, InstanceIds: [instanceId] }, { once: true });
   }
 
+  grow(name: string, from: number): Promise<void> {
+    const turn = this.#growing.then(() => this.#grow(name, from));
+    this.#growing = turn.catch(() => {});
+    return turn;
+  }
+
   /** The API sets a size and cannot add to one. Reading just before keeps it from undoing someone else's increase. */
-  async grow(AutoScalingGroupName: string, from: number): Promise<void> {
+  async #grow(AutoScalingGroupName: string, from: number): Promise<void> {
     const [group] = await this.#describe([AutoScalingGroupName], 'urgent').catch((error: AwsError) => {
       throw new AwsError('Refused', error.code, error.message);
     });

@@ -54,7 +54,7 @@ export function toAwsError(action: string, thrown: unknown): AwsError {
   if (UNREACHABLE.test(code)) {
     return failure('Unreachable', `could not reach AWS (${said || code}); check the network and AWS_ENDPOINT_URL`);
   }
-  const refused = status !== undefined && status >= 400 && status < 500;
+  const refused = code.startsWith('ResourceContention') || (status !== undefined && status >= 400 && status < 500);
   return failure(refused ? 'Refused' : 'Unanswered', `failed (${code}): ${said}`);
 }
 

@@ -1,4 +1,3 @@
-import { toTime } from '@lastcall/api';
 import type { CloudNotice, QueueMessage } from '@lastcall/core';
 import { z } from 'zod';
 
@@ -120,7 +119,7 @@ function lifecycleNotice(detail: unknown, fallbackMs: number): CloudNotice {
     hook: event.LifecycleHookName,
     instanceID: event.EC2InstanceId,
     token: event.LifecycleActionToken,
-    startedAt: toTime(atMs),
+    startedAt: new Date(atMs).toISOString(),
   };
   return { type: 'LifecycleAction', instanceId: event.EC2InstanceId, atMs, action };
 }

@@ -1,5 +1,7 @@
 import type { LifecycleAction } from '@lastcall/api';
 
+export type { LifecycleAction };
+
 /** What the cloud announces about one instance. `atMs` is the notice's own time. */
 export type CloudNotice = { readonly instanceId: string; readonly atMs: number } & (
   | { readonly type: 'Interruption'; readonly cause: 'spot' | 'capacity reservation' }

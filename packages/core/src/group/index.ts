@@ -1,1 +1,1 @@
-export * from './shrink.ts';
+export { shrinks } from './shrink.ts';

@@ -1,6 +1,110 @@
+import { MINUTE_MS, type Replacement } from '@lastcall/api';
+import { activeMembers, type Group, type Member } from '../cloud/index.ts';
+import { isActive, isWorkload, membershipOf, type Node } from '../model/index.ts';
+import { recordName } from '../retire/guard.ts';
+import { instanceOf, instanceSubject, isInstanceGone } from '../retire/instance.ts';
 import type { Pass } from '../retire/pass.ts';
+import { change, changeState, groupSubject, type View, viewGroup } from './calls.ts';
+import { claimReplacement, nodeOfInstance } from './claim.ts';
+import { isDetached, wasAccepted } from './replace.ts';
+import { canLose } from './shrink.ts';
 
-/** Gives back a replacement that is no longer needed, and says whether that is done. */
-export function undoReplacement(_pass: Pass): boolean {
+/** A group takes up to a minute or so to act on a request, so a cancel can come before the launch. */
+export const LAUNCH_PATIENCE_MS = 3 * MINUTE_MS;
+
+function update(pass: Pass, fields: Partial<Replacement>): Replacement {
+  pass.status.replacement = { state: 'Requested', ...pass.status.replacement, ...fields };
+  return pass.status.replacement;
+}
+
+function settleSurplus(pass: Pass, leftBecause?: string): void {
+  update(pass, { undo: { surplusSettled: true } });
+  if (leftBecause === undefined) return;
+  const message = `the group ${groupSubject(pass).name} is left one larger: ${leftBecause}`;
+  pass.setCondition('GroupRestored', false, 'SurplusLeft', message);
+  const { ending } = pass.status;
+  if (ending) pass.status.ending = { ...ending, message: `${ending.message}; ${message}` };
+}
+
+/** A replacement that has joined may hold pods by now, so it is retired like any node, with no deadline. */
+function retireSurplus(pass: Pass, node: Node): void {
+  const name = recordName(node.name, `undo-${pass.record.uid.slice(0, 8)}`);
+  const record = pass.cluster.disruptionsOf(node.name).find((each) => each.name === name);
+  if (record && !isActive(record) && record.status.phase !== 'Succeeded') {
+    settleSurplus(pass, `node ${node.name} could not be retired (${record.status.message})`);
+    return;
+  }
+  update(pass, { nodeName: node.name, undo: { retiring: name } });
+  pass.block({ kind: 'NodeDisruption', name, reason: 'Undoing', message: 'is retiring the replacement' });
+}
+
+function removeMember(pass: Pass, view: View, group: Group, member: Member): void {
+  const node = nodeOfInstance(pass, member.id);
+  if (node && membershipOf(pass.cluster, node).type === 'Managed') retireSurplus(pass, node);
+  else if (node && pass.cluster.podsOn(node.name).some(isWorkload)) {
+    settleSurplus(pass, `node ${node.name} runs pods, and is in no pool`);
+  } else change(pass, view, 'Shrink', member.id);
+}
+
+function removeSurplus(pass: Pass, view: View, group: Group, replacement: Replacement, detached: boolean): void {
+  const { instanceID, undo } = replacement;
+  const members = activeMembers(group);
+  const asked = instanceID && (undo?.retiring || changeState(pass, view, 'Shrink', instanceID).type !== 'NotAsked');
+  const member = asked ? members.find(({ id }) => id === instanceID) : claimReplacement(pass, group, replacement);
+  if (member) {
+    if (member.id !== instanceID) update(pass, { instanceID: member.id, nodeName: undefined });
+    else if (asked || canLose(group, member.weight)) removeMember(pass, view, group, member);
+    else settleSurplus(pass);
+    return;
+  }
+  if (asked || (members.length >= group.desiredSize && replacement.state !== 'Ready')) settleSurplus(pass);
+  else if (replacement.state === 'Ready') settleSurplus(pass, `its replacement ${instanceID} went by other means`);
+  else if (detached || pass.isBefore(pass.enteredAtMs('Undoing') + LAUNCH_PATIENCE_MS)) {
+    const message = 'waiting for the instance that it was asked for, to give it back';
+    pass.block({ ...groupSubject(pass), reason: 'AwaitingLaunch', message });
+  } else settleSurplus(pass, 'it has not launched the instance that it was asked for');
+}
+
+/** The old instance is going after all, so its replacement is needed, and what waits behind this record must start. */
+function isGoingAnyway(pass: Pass): boolean {
+  const interrupted = pass.cluster
+    .disruptionsOf(pass.nodeName)
+    .some(
+      (other) =>
+        other.uid !== pass.record.uid &&
+        other.status.phase !== 'Folded' &&
+        isActive(other) &&
+        other.spec.reason === 'Interrupted',
+    );
+  return interrupted || pass.nodeIsBeingDeleted || isInstanceGone(pass) || instanceOf(pass)?.state === 'shutting-down';
+}
+
+/**
+ * Gives back a replacement that is no longer needed, and says whether that is done. It is never done while the old
+ * instance runs outside its group. The desired capacity is only ever lowered together with a named instance.
+ */
+export function undoReplacement(pass: Pass): boolean {
+  const stored = pass.status.replacement;
+  if (!stored?.method || isGoingAnyway(pass)) return true;
+  const view = viewGroup(pass);
+  if (!view?.group) return view !== undefined;
+  const { group } = view;
+  const instanceId = instanceSubject(pass).name;
+  if (!wasAccepted(pass, view, stored)) return changeState(pass, view, stored.method, instanceId).type !== 'InDoubt';
+  const replacement = update(pass, { accepted: true, undo: stored.undo ?? {} });
+
+  const detached = stored.method === 'Detach' && isDetached(group, instanceId);
+  if (detached && group.desiredSize < group.maxSize) {
+    change(pass, view, 'Attach', instanceId);
+    return false;
+  }
+  if (!replacement.undo?.surplusSettled) removeSurplus(pass, view, group, replacement, detached);
+  if (!pass.status.replacement?.undo?.surplusSettled) return false;
+  if (detached) {
+    const message = `is at its maximum size; raise it by one, so that ${instanceId} can be attached again`;
+    pass.block({ ...groupSubject(pass), reason: 'NoRoom', message });
+    return false;
+  }
+  update(pass, { earlierInstances: undefined });
   return true;
 }
