@@ -4,3 +4,5 @@ export type { HttpAddress } from './http-server.ts';
 export { WATCHED } from './live-cluster.ts';
 export * from './permissions.ts';
 export { type ControllerOptions, runController } from './run-controller.ts';
+export { Inventory } from './cloud/inventory.ts';
+export { managedInstanceIds } from './cloud/index.ts';

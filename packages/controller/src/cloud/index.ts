@@ -1,11 +1,63 @@
-import type { CloudFacts } from '@lastcall/core';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Cluster, type CloudFacts, membershipOf } from '@lastcall/core';
 import type { Context, Loop } from '../context.ts';
+import { Chores } from './chores.ts';
+import { Inventory } from './inventory.ts';
+import { LifecycleActions } from './lifecycle-actions.ts';
+import { readQueue } from './queue-loop.ts';
+import { tendReplacements } from './replacements.ts';
+import { warner } from './warner.ts';
+
+const TEND_EVERY_MS = 500;
 
 export interface LiveCloudFacts extends CloudFacts {
   /** Calls `listener` after facts have changed, until the returned function is called. */
   subscribe(listener: () => void): () => void;
 }
 
-export function startCloudLoops(_context: Context): Loop & { readonly facts: LiveCloudFacts } {
-  return { facts: { instance: () => undefined, subscribe: () => () => undefined }, stop: () => Promise.resolve() };
+/** The instances of the Nodes that Lastcall manages. */
+export function managedInstanceIds(cluster: Cluster): string[] {
+  return [...cluster.nodes()].flatMap((node) =>
+    node.instanceId && membershipOf(cluster, node).type === 'Managed' ? node.instanceId : [],
+  );
+}
+
+/** Looks after what disruptions hold outside their own Node. It reads only the snapshot until something is to be done. */
+async function tend(context: Context, signal: AbortSignal): Promise<void> {
+  const chores = new Chores(warner(context.log, 'a call failed; retrying'));
+  const actions = new LifecycleActions(context, chores);
+  while (!signal.aborted) {
+    actions.tend();
+    tendReplacements(context, chores);
+    await sleep(TEND_EVERY_MS, undefined, { signal }).catch(() => {});
+  }
+  await chores.finished();
+}
+
+export function startCloudLoops(context: Context): Loop & { readonly facts: LiveCloudFacts } {
+  const { cloud, cluster, log, settings } = context;
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  let ids: string[] | undefined;
+  const unsubscribe = cluster.subscribe(({ kind }) => {
+    if (kind === 'nodes' || kind === 'pools') ids = undefined;
+  });
+  const warn = warner(log, 'could not read from AWS; nothing that depends on it is chosen');
+  const facts = new Inventory({
+    cloud,
+    instanceIds: () => (ids ??= managedInstanceIds(cluster)),
+    onError: (error) => signal.aborted || warn(error),
+  });
+  void facts.run(signal);
+
+  const queue = settings.interruptionQueue;
+  const writers = settings.dryRun ? [] : [tend(context, signal), queue && readQueue(context, queue, signal)];
+  return {
+    facts,
+    async stop(): Promise<void> {
+      stopping.abort();
+      unsubscribe();
+      await Promise.all(writers);
+    },
+  };
 }

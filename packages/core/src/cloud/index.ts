@@ -4,3 +4,4 @@ export * from './facts.ts';
 export * from './group.ts';
 export * from './notice.ts';
 export * from './port.ts';
+export * from './ownership.ts';

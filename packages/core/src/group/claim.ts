@@ -1,6 +1,6 @@
 import { type Replacement, toMs } from '@lastcall/api';
 import { activeMembers, type Group, type Member } from '../cloud/index.ts';
-import { isActive, type Node } from '../model/index.ts';
+import { type Cluster, isActive, type Node } from '../model/index.ts';
 import type { Pass } from '../retire/pass.ts';
 import { peersOf } from './shrink.ts';
 
@@ -58,7 +58,7 @@ export function claimReplacement(pass: Pass, group: Group, replacement: Replacem
   return undefined;
 }
 
-export function nodeOfInstance({ cluster }: Pass, instanceId: string): Node | undefined {
+export function nodeOfInstance(cluster: Cluster, instanceId: string): Node | undefined {
   for (const node of cluster.nodes()) if (node.instanceId === instanceId) return node;
   return undefined;
 }

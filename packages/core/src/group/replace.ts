@@ -96,7 +96,7 @@ function canTakePods(node: Node): boolean {
 
 function awaitReady(pass: Pass, group: Group, replacement: Replacement): Finding | undefined {
   const member = claimReplacement(pass, group, replacement);
-  const node = member && nodeOfInstance(pass, member.id);
+  const node = member && nodeOfInstance(pass.cluster, member.id);
   const claimed = { ...replacement, accepted: true, instanceID: member?.id, nodeName: node?.name };
   // A claim counts once it is stored, so that a rival for the same member has been able to see it.
   if (node && canTakePods(node) && replacement.instanceID === member?.id) {

@@ -38,8 +38,8 @@ function retireSurplus(pass: Pass, node: Node): void {
   pass.block({ kind: 'NodeDisruption', name, reason: 'Undoing', message: 'is retiring the replacement' });
 }
 
-function removeMember(pass: Pass, view: View, group: Group, member: Member): void {
-  const node = nodeOfInstance(pass, member.id);
+function removeMember(pass: Pass, view: View, member: Member): void {
+  const node = nodeOfInstance(pass.cluster, member.id);
   if (node && membershipOf(pass.cluster, node).type === 'Managed') retireSurplus(pass, node);
   else if (node && pass.cluster.podsOn(node.name).some(isWorkload)) {
     settleSurplus(pass, `node ${node.name} runs pods, and is in no pool`);
@@ -53,7 +53,7 @@ function removeSurplus(pass: Pass, view: View, group: Group, replacement: Replac
   const member = asked ? members.find(({ id }) => id === instanceID) : claimReplacement(pass, group, replacement);
   if (member) {
     if (member.id !== instanceID) update(pass, { instanceID: member.id, nodeName: undefined });
-    else if (asked || canLose(group, member.weight)) removeMember(pass, view, group, member);
+    else if (asked || canLose(group, member.weight)) removeMember(pass, view, member);
     else settleSurplus(pass);
     return;
   }

@@ -1,4 +1,4 @@
-import { wantsReplacementFirst } from '../../group/replace.ts';
+import { checkGroup } from '../../group/check-group.ts';
 import { blockOnUnknownInstance, instanceOf, instanceSubject } from '../instance.ts';
 import type { Finding } from '../machine.ts';
 import type { Pass, Step } from '../pass.ts';
@@ -42,5 +42,5 @@ export const verify: Step = (pass) => {
     return undefined;
   }
   pass.setCondition('Verified', true, 'Verified', `instance ${instanceId} is this cluster's and this Node's`);
-  return wantsReplacementFirst(pass) ? 'REPLACE_FIRST' : 'DONE';
+  return checkGroup(pass);
 };
