@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Cluster, type CloudFacts, membershipOf } from '@lastcall/core';
+import { type CloudFacts, type Cluster, membershipOf } from '@lastcall/core';
 import type { Context, Loop } from '../context.ts';
 import { Chores } from './chores.ts';
 import { Inventory } from './inventory.ts';

@@ -42,7 +42,8 @@ export class LifecycleActions {
     for (const [uid, held] of this.#held) {
       const record = records.get(uid);
       if (!record && held.completed) this.#held.delete(uid);
-      else if (!record || mayComplete(cluster, record)) this.chores.start(`complete ${uid}`, () => this.#complete(held, record));
+      else if (!record || mayComplete(cluster, record))
+        this.chores.start(`complete ${uid}`, () => this.#complete(held, record));
       else {
         if (nowMs() >= held.heartbeatAtMs) this.chores.start(`heartbeat ${uid}`, () => this.#heartbeat(held));
         if (!held.hook || !record.spec.notAfter) this.chores.start(`limit ${uid}`, () => this.#limit(held, record));
@@ -78,12 +79,14 @@ export class LifecycleActions {
     const { action } = held;
     held.hook ??= await this.#readHook(action);
     if (!held.hook) throw new Error(`the group ${action.group} has no lifecycle hook ${action.hook}`);
-    if (!record.spec.notAfter) await this.#edit(record, { notAfter: toTime(toMs(action.startedAt) + held.hook.limitMs) });
+    if (!record.spec.notAfter)
+      await this.#edit(record, { notAfter: toTime(toMs(action.startedAt) + held.hook.limitMs) });
   }
 
   #readHook({ group, hook }: LifecycleAction): Promise<LifecycleHook | undefined> {
     const { groups } = this.context.cloud;
-    const read = this.#hookReads.get(group) ?? groups.describeHook(group, hook).finally(() => this.#hookReads.delete(group));
+    const read =
+      this.#hookReads.get(group) ?? groups.describeHook(group, hook).finally(() => this.#hookReads.delete(group));
     this.#hookReads.set(group, read);
     return read;
   }

@@ -78,7 +78,8 @@ async function annotate({ client, cluster }: Context, node: Node, key: string, v
 async function onMaintenance(context: Context, node: Node, notice: NoticeOf<'Maintenance'>): Promise<void> {
   const at = toTime(notice.startMs);
   if (notice.over) {
-    if (node.annotations[ANNOTATIONS.maintenanceAt] === at) await annotate(context, node, ANNOTATIONS.maintenanceAt, null);
+    if (node.annotations[ANNOTATIONS.maintenanceAt] === at)
+      await annotate(context, node, ANNOTATIONS.maintenanceAt, null);
     return;
   }
   await noteTime(context, node, ANNOTATIONS.maintenanceAt, notice.startMs);
@@ -108,7 +109,10 @@ async function onLifecycleAction(
 ): Promise<void> {
   const { cloud, cluster, settings, log } = context;
   if (action.hook !== settings.lifecycleHook) return;
-  const attempt = createHash('sha256').update(action.token ?? '').digest('hex').slice(0, 6);
+  const attempt = createHash('sha256')
+    .update(action.token ?? '')
+    .digest('hex')
+    .slice(0, 6);
   const name = `lifecycle-${instanceId}-${attempt}`;
   if (cluster.caches.disruptions.get(name)) return;
   if (node && !isPastDraining(cluster, node.name)) {

@@ -13,7 +13,8 @@ export function replacementNodeOf(record: Disruption): string | undefined {
  */
 export function replacementPatch(node: Node, recordName: string | undefined): MergePatch | undefined {
   const { uid, resourceVersion, annotations } = node;
-  const needed = recordName === undefined ? REPLACEMENT_FOR in annotations : !(ANNOTATIONS.scaleDownDisabled in annotations);
+  const needed =
+    recordName === undefined ? REPLACEMENT_FOR in annotations : !(ANNOTATIONS.scaleDownDisabled in annotations);
   if (!needed) return undefined;
   const marks = { [REPLACEMENT_FOR]: recordName ?? null, [ANNOTATIONS.scaleDownDisabled]: recordName ? 'true' : null };
   return { metadata: { uid, resourceVersion, annotations: marks } };
