@@ -26,12 +26,12 @@ function structural(schema: Schema): Schema {
   return rest;
 }
 
-export interface CustomResourceDefinition {
+export type CustomResourceDefinition = {
   apiVersion: string;
   kind: string;
   metadata: { name: string };
   spec: Schema;
-}
+};
 
 function definition(
   { group, version, kind, plural }: typeof NODE_POOLS | typeof NODE_DISRUPTIONS,
