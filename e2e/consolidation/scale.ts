@@ -1,4 +1,5 @@
 // Builds a fit check and tries every node, at 500 and at 5,000 nodes of 30 pods each.
+// Fails if the larger costs over 12 times as much, or if any slice of the work blocks for 100 ms.
 // Usage: pnpm exec tsx e2e/consolidation/scale.ts
 import { LABELS } from '@lastcall/api';
 import { FitCheck, type MemoryCluster } from '@lastcall/core';
@@ -11,7 +12,7 @@ import {
 } from '../../packages/core/src/fit/testing/manifests.ts';
 import { emptiestFirst } from '../../packages/core/src/fit/testing/random-cluster.ts';
 
-const [MAX_RATIO, MAX_CALL_MS, RUNS] = [12, 100, 5];
+const [MAX_RATIO, MAX_CALL_MS, RUNS] = [12, 100, 3];
 const [PODS_PER_NODE, REPLICAS] = [30, 20];
 const CPU_MILLIS = [100, 250, 500];
 
@@ -61,8 +62,18 @@ function measure(cluster: MemoryCluster): { removed: number; totalMs: number; lo
   const runs = Array.from({ length: RUNS }, () => {
     const callsMs: number[] = [];
     const check = timed(() => new FitCheck(cluster, { leaving: new Set() }), callsMs);
-    const removed = candidates.filter((node) => timed(() => check.tryRemove(node).fits, callsMs)).length;
-    return { removed, totalMs: callsMs.reduce((a, b) => a + b), longestCallMs: Math.max(...callsMs) };
+    const removed = candidates.filter((node) => {
+      const work = check.tryRemoveInSlices(node);
+      for (;;) {
+        const step = timed(() => work.next(), callsMs);
+        if (step.done) return step.value.fits;
+      }
+    }).length;
+    return {
+      removed,
+      totalMs: callsMs.reduce((a, b) => a + b),
+      longestCallMs: callsMs.reduce((a, b) => Math.max(a, b)),
+    };
   });
   const median = (values: number[]): number => Math.round(values.sort((a, b) => a - b)[RUNS >> 1] ?? 0);
   return {

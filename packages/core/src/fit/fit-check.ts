@@ -5,14 +5,19 @@ import { qualifiedName } from '../model/object.ts';
 import type { Pod } from '../model/pod.ts';
 import { comesBack, isWaiting, obstacleOf } from './departures.ts';
 import { doubtAbout } from './guarantee.ts';
-import { Hosts, type Reach } from './hosts.ts';
+import { Hosts, type Reach, type Vacancy, vacancyOf } from './hosts.ts';
 import { Itinerary, type Move } from './itinerary.ts';
-import { type Mover, Movers, type Scene } from './movers.ts';
+import { type Mover, Movers, type Scene, weightOf } from './movers.ts';
 import { Neighbours } from './neighbours.ts';
 import { Shapes } from './shapes.ts';
 
 /** Each removal re-examines every pod that needs a node, so this bounds the cost of a call. */
 export const MAX_MOVING_PODS = 1000;
+
+type Work<Result> = Generator<void, Result, void>;
+
+const NODES_PER_SLICE = 50;
+const PODS_PER_SLICE = 25;
 
 export interface FitOptions {
   /** The names of the nodes that are on their way out, for any reason. */
@@ -37,7 +42,18 @@ interface State {
   movers: Movers;
   /** One mover of each shape that is sure of a node, and must remain so. */
   assured: Mover[];
+  /** The one of those that last kept a node. */
+  tightest?: Mover;
   itinerary: Itinerary;
+}
+
+function* moversOf(pods: readonly Pod[], shapes: Shapes): Work<Mover[]> {
+  const movers: Mover[] = [];
+  for (const pod of pods) {
+    if (movers.length % PODS_PER_SLICE === 0) yield;
+    movers.push({ pod, shape: shapes.of(pod) });
+  }
+  return movers;
 }
 
 function onePerShape(movers: readonly Mover[]): Mover[] {
@@ -51,29 +67,31 @@ function refusal(pod: Pod, why: string, candidate: Node): Fit {
 
 /**
  * Decides which nodes can go without leaving a pod unschedulable. It is cumulative: a node that fits counts as leaving
- * in later calls. It reads the cluster lazily, so make a new one whenever the cluster has changed.
+ * in later calls. It keeps what it has read of the cluster, so one serves a single round of choosing.
  */
 export class FitCheck {
   readonly #cluster: Cluster;
   readonly #policyOf: FitOptions['policyOf'];
   readonly #leaving: Set<string>;
-  readonly #neighbours: Neighbours;
-  readonly #waiting: readonly Pod[];
+  #waiting: readonly Pod[] | undefined;
   #state: State | undefined;
 
   constructor(cluster: Cluster, { leaving, policyOf }: FitOptions) {
     this.#cluster = cluster;
     this.#policyOf = policyOf;
     this.#leaving = new Set(leaving);
-    // Of the two passes over all pods, this is one; the first `tryRemove` makes the other.
-    this.#neighbours = new Neighbours(cluster);
-    this.#waiting = [
-      ...cluster.podsOn('').filter(isWaiting),
-      ...[...leaving].flatMap((name) => cluster.podsOn(name).filter(comesBack)),
-    ];
   }
 
   tryRemove(node: Node): Fit {
+    const work = this.tryRemoveInSlices(node);
+    for (;;) {
+      const step = work.next();
+      if (step.done) return step.value;
+    }
+  }
+
+  /** For a caller that must not block. One call must finish before the next begins. */
+  *tryRemoveInSlices(node: Node): Work<Fit> {
     if (this.#leaving.has(node.name)) return { fits: false, reason: 'it is leaving already' };
     if (this.#state?.itinerary.receives(node.name)) {
       return { fits: false, reason: 'it is to receive pods from a node that is leaving' };
@@ -85,13 +103,17 @@ export class FitCheck {
       if (obstacle) return refusal(pod, obstacle, node);
     }
     const departing = pods.filter(comesBack);
-    const moving = (this.#state?.movers.size ?? this.#waiting.length) + departing.length;
+    this.#waiting ??= [
+      ...this.#cluster.podsOn('').filter(isWaiting),
+      ...[...this.#leaving].flatMap((name) => this.#cluster.podsOn(name).filter(comesBack)),
+    ];
+    const moving = (this.#state?.movers.all.length ?? this.#waiting.length) + departing.length;
     if (moving > MAX_MOVING_PODS) {
       return { fits: false, reason: `${moving} pods would need a node at once, and the limit is ${MAX_MOVING_PODS}` };
     }
-    this.#state ??= this.#begin();
+    this.#state ??= yield* this.#begin(this.#waiting);
     this.#leaving.add(node.name);
-    const fit = this.#move(node, departing, this.#state);
+    const fit = yield* this.#move(node, departing, this.#state);
     if (!fit.fits) this.#leaving.delete(node.name);
     return fit;
   }
@@ -100,41 +122,61 @@ export class FitCheck {
     return { cluster: this.#cluster, leaving: this.#leaving, movers };
   }
 
-  #begin(): State {
-    const shapes = new Shapes(this.#cluster, new Hosts(this.#cluster, this.#leaving), this.#neighbours);
+  /** The one pass over all pods. */
+  *#survey(): Work<Shapes> {
+    const neighbours = new Neighbours();
+    const vacancies: Vacancy[] = [];
+    const survey = (nodeName: string): Pod[] => {
+      const pods = this.#cluster.podsOn(nodeName).filter(({ phase }) => phase !== 'Finished');
+      for (const pod of pods) neighbours.add(pod);
+      return pods;
+    };
+    survey('');
+    for (const [index, node] of [...this.#cluster.nodes()].entries()) {
+      const pods = survey(node.name);
+      const stays = node.deletedAtMs === undefined && !this.#leaving.has(node.name);
+      if (stays && node.ready && !node.cordoned) vacancies.push(vacancyOf(node, pods));
+      if (index % NODES_PER_SLICE === 0) yield;
+    }
+    yield;
+    return new Shapes(this.#cluster, new Hosts(vacancies), neighbours);
+  }
+
+  *#begin(waitingPods: readonly Pod[]): Work<State> {
+    const shapes = yield* this.#survey();
     const hopesOf = ({ shape }: Mover): Reach => shape.reach.largeEnoughFor(shape.placement.requests);
     // A pod that no host could ever take competes with none.
-    const waiting = this.#waiting
-      .map((pod) => ({ pod, shape: shapes.of(pod) }))
-      .filter((mover) => hopesOf(mover).hosts.length > 0);
+    const waiting = (yield* moversOf(waitingPods, shapes)).filter((mover) => hopesOf(mover).hosts.length > 0);
     const movers = new Movers(waiting);
     const assured: Mover[] = [];
     const stranded = new Map<Reach, Stranded>();
-    for (const mover of onePerShape(waiting)) {
+    for (const [index, mover] of onePerShape(waiting).entries()) {
       const doubt = doubtAbout(mover, this.#sceneOf(movers));
       if (doubt) stranded.set(hopesOf(mover), { pod: mover.pod, doubt, hopes: hopesOf(mover) });
       else assured.push(mover);
+      if (index % PODS_PER_SLICE === 0) yield;
     }
     return { shapes, stranded: [...stranded.values()], movers, assured, itinerary: new Itinerary() };
   }
 
   /** Changes `state` only if everything fits. */
-  #move(node: Node, departing: readonly Pod[], state: State): Fit {
-    const own = departing.map((pod) => ({ pod, shape: state.shapes.of(pod) }));
+  *#move(node: Node, departing: readonly Pod[], state: State): Work<Fit> {
+    const own = yield* moversOf(departing, state.shapes);
     // A stranded pod keeps only the nodes that it competes with, or one bad manifest would stop every pool.
     const rival = state.stranded.find(
       ({ hopes }) => hopes.includes(node.name) || own.some(({ shape }) => shape.reach.overlaps(hopes)),
     );
     if (rival) return refusal(rival.pod, rival.doubt, node);
 
-    const scene = this.#sceneOf(state.movers.with(own));
-    const assured = onePerShape([...own, ...state.assured]);
-    for (const mover of assured) {
+    const scene = this.#sceneOf(new Movers(own, state.movers));
+    // Those likeliest to refuse are asked first: the pod that kept the last node, and the largest of this one.
+    const largestFirst = onePerShape(own).sort((a, b) => weightOf(b.shape.demand) - weightOf(a.shape.demand));
+    const asked = [state.tightest ?? [], largestFirst].flat().concat(state.assured);
+    for (const [index, mover] of asked.entries()) {
       const doubt = doubtAbout(mover, scene);
-      if (!doubt) continue;
-      // The pod with the least to spare is likely to refuse the next candidate too, so it is asked first.
-      if (state.assured.includes(mover)) state.assured = [mover, ...state.assured.filter((other) => other !== mover)];
-      return refusal(mover.pod, doubt, node);
+      if (doubt && !own.includes(mover)) state.tightest = mover;
+      if (doubt) return refusal(mover.pod, doubt, node);
+      if (index % PODS_PER_SLICE === 0) yield;
     }
 
     const itinerary = state.itinerary.copy();
@@ -143,8 +185,9 @@ export class FitCheck {
       const move = itinerary.place(mover, scene);
       if (!move) return refusal(mover.pod, 'has no node that its topology spread is sure to allow', node);
       moves.push(move);
+      if (moves.length % PODS_PER_SLICE === 0) yield;
     }
-    Object.assign(state, { movers: scene.movers, assured, itinerary });
+    Object.assign(state, { movers: new Movers(scene.movers.all), assured: onePerShape(asked), itinerary });
     return { fits: true, moves };
   }
 }

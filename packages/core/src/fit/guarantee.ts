@@ -4,8 +4,9 @@ import type { Mover, Rivals, Scene } from './movers.ts';
 import { Openings } from './openings.ts';
 import type { Spread } from './spread.ts';
 
-/** Most pods are sure of a place among their first few hosts, so the search starts narrow and doubles. */
+/** Most pods are sure of a place among their first few hosts, so the search starts narrow and widens. */
 const FIRST_WIDTH = 4;
+const WIDENING = 4;
 /** Weights are fractions. This margin keeps their rounding from deciding a tie in favour of a removal. */
 const ROUNDING_MARGIN = 1e-9;
 
@@ -122,7 +123,7 @@ export function doubtAbout(mover: Mover, scene: Scene): string | undefined {
   const contest = { demand: shape.demand, rivals, closures };
   const rules = openings.spread;
   // More hosts never spoil a guarantee, so it loses nothing to start at the width that was needed last time.
-  for (let width = shape.lastWidth ?? FIRST_WIDTH; ; width *= 2) {
+  for (let width = shape.lastWidth ?? FIRST_WIDTH; ; width *= WIDENING) {
     const hosts = openings.first(width);
     if (
       rules.some((rule) => keepsRoomByDomain(hosts, rule, rules, contest)) ||

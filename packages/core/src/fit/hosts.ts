@@ -1,5 +1,5 @@
-import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
 import { memo } from './memo.ts';
 import { reachesVolume, selectsNode, toleratesNode, type VolumeTopology } from './node-filters.ts';
 import type { HostPort, Placement } from './placement.ts';
@@ -59,7 +59,22 @@ export class Reach {
   }
 }
 
-/** The Ready, uncordoned nodes that were staying when the check began. */
+/** A host before its resources are numbered. */
+export interface Vacancy extends Omit<Host, 'free'> {
+  readonly left: Resources;
+}
+
+export function vacancyOf(node: Node, pods: readonly Pod[]): Vacancy {
+  const left = { ...allocatableOf(node) };
+  const ports: HostPort[] = [];
+  for (const { traits } of pods) {
+    addResources(left, traits.placement.requests, -1);
+    if (traits.placement.hostPorts) ports.push(...traits.placement.hostPorts);
+  }
+  return { node, left, ports };
+}
+
+/** The nodes that could take pods when the check began. */
 export class Hosts {
   readonly #units = new Map<string, number>();
   /** The names of the resources that any host offers, by number. */
@@ -68,11 +83,8 @@ export class Hosts {
   readonly #reaches = new Map<string, Reach>();
   readonly #byLabel = new Map<string, Map<string | undefined, Host[]>>();
 
-  constructor(cluster: Cluster, leaving: ReadonlySet<string>) {
-    const nodes = [...cluster.nodes()].filter(
-      (node) => node.ready && !node.cordoned && node.deletedAtMs === undefined && !leaving.has(node.name),
-    );
-    for (const allocatable of new Set(nodes.map(allocatableOf))) {
+  constructor(vacancies: readonly Vacancy[]) {
+    for (const allocatable of new Set(vacancies.map(({ node }) => allocatableOf(node)))) {
       for (const [name, amount] of Object.entries(allocatable)) {
         this.#units.set(name, Math.max(this.#units.get(name) ?? 0, amount));
       }
@@ -81,8 +93,8 @@ export class Hosts {
     const common = this.demandOf({ cpu: 1, memory: 1, pods: 1 });
     const roomOf = ({ free }: Host): number =>
       Math.min(...common.map(({ resource, unit }) => (free[resource] ?? 0) / unit));
-    this.#all = nodes
-      .map((node) => this.#hostOf(cluster, node))
+    this.#all = vacancies
+      .map(({ node, left, ports }) => ({ node, ports, free: this.#resources.map((name) => left[name] ?? 0) }))
       .map((host) => ({ host, room: roomOf(host) }))
       .sort((a, b) => b.room - a.room || (a.host.node.name < b.host.node.name ? -1 : 1))
       .map(({ host }) => host);
@@ -108,17 +120,6 @@ export class Hosts {
       volumes.every((volume) => reachesVolume(volume, node));
     const key = JSON.stringify([nodeSelector, nodeAffinity, tolerations, resources, topology]);
     return memo(this.#reaches, key, () => new Reach(this.#shortlist(placement, volumes).filter(admits)));
-  }
-
-  #hostOf(cluster: Cluster, node: Node): Host {
-    const left = { ...allocatableOf(node) };
-    const ports: HostPort[] = [];
-    for (const { phase, traits } of cluster.podsOn(node.name)) {
-      if (phase === 'Finished') continue;
-      addResources(left, traits.placement.requests, -1);
-      if (traits.placement.hostPorts) ports.push(...traits.placement.hostPorts);
-    }
-    return { node, free: this.#resources.map((name) => left[name] ?? 0), ports };
   }
 
   /** Local volumes and pinned pods give each node a reach of its own, which must not cost a pass over all nodes. */

@@ -30,36 +30,34 @@ interface Load {
 }
 
 /** A pod's largest share of any resource. */
-function weightOf(demand: Demand): number {
+export function weightOf(demand: Demand): number {
   return demand.reduce((weight, { amount, unit }) => Math.max(weight, amount / unit), 0);
 }
 
-/** The pods that need a node. Adding gives a new value, so a refused candidate leaves no trace. */
+/** The pods that need a node. A candidate's pods are laid over the rest, so a refusal is cheap and leaves no trace. */
 export class Movers {
-  readonly #all: readonly Mover[];
+  readonly #own: readonly Mover[];
+  readonly #base: Movers | undefined;
   readonly #uids: ReadonlySet<string>;
   readonly #loads = new Map<Reach, Load>();
 
-  constructor(all: readonly Mover[]) {
-    this.#all = all;
-    this.#uids = new Set(all.map(({ pod }) => pod.uid));
+  constructor(own: readonly Mover[], base?: Movers) {
+    this.#own = own;
+    this.#base = base;
+    this.#uids = new Set(own.map(({ pod }) => pod.uid));
   }
 
-  get size(): number {
-    return this.#all.length;
+  get all(): readonly Mover[] {
+    return this.#base ? [...this.#base.all, ...this.#own] : this.#own;
   }
 
   has(pod: Pod): boolean {
-    return this.#uids.has(pod.uid);
-  }
-
-  with(more: readonly Mover[]): Movers {
-    return new Movers([...this.#all, ...more]);
+    return this.#uids.has(pod.uid) || (this.#base?.has(pod) ?? false);
   }
 
   /** For a mover that has at least one host. */
   rivalsOf({ pod, shape: { reach, demand, placement } }: Mover): Rivals {
-    const load = memo(this.#loads, reach, () => this.#loadOn(reach));
+    const load = this.#loadOn(reach);
     const [total, largest] = [[...load.total], [...load.largest]];
     for (const { resource, amount } of demand) {
       total[resource] = (total[resource] ?? 0) - amount;
@@ -72,14 +70,21 @@ export class Movers {
       total,
       largest,
       weight: Math.max(0, load.weight - weightOf(demand)),
-      portClashes: placement.hostPorts ? this.#all.filter(clashes).length : 0,
+      portClashes: placement.hostPorts ? this.all.filter(clashes).length : 0,
     };
   }
 
   #loadOn(reach: Reach): Load {
-    const load: Load = { count: 0, weight: 0, total: [], largest: [], secondLargest: [] };
+    return memo(this.#loads, reach, () => this.#addUp(reach));
+  }
+
+  #addUp(reach: Reach): Load {
+    const base = this.#base;
+    const load: Load = base
+      ? structuredClone(base.#loadOn(reach))
+      : { count: 0, weight: 0, total: [], largest: [], secondLargest: [] };
     const { total, largest, secondLargest } = load;
-    for (const { shape } of this.#all) {
+    for (const { shape } of this.#own) {
       if (!shape.reach.overlaps(reach)) continue;
       load.count++;
       load.weight += weightOf(shape.demand);

@@ -1,5 +1,4 @@
-import { type LabelSelector, matchesSelector } from '@lastcall/api';
-import type { Cluster } from '../model/cluster.ts';
+import { type LabelSelector, type Labels, matchesSelector } from '@lastcall/api';
 import type { Pod } from '../model/pod.ts';
 import { memo } from './memo.ts';
 import type { Placement, PodTerm } from './placement.ts';
@@ -10,6 +9,8 @@ interface Repellers {
   readonly namespace: string;
   readonly pods: readonly Pod[];
 }
+
+type Group = readonly [Labels, readonly Pod[]];
 
 const UNINDEXED = '';
 
@@ -33,38 +34,36 @@ function requiredLabels(selector: LabelSelector): { key: string; values: readonl
 
 /** Finds the unfinished pods, bound or not, that a rule concerns, without a pass over the cluster for each rule. */
 export class Neighbours {
-  readonly #cluster: Cluster;
-  readonly #namespaces = new Set<string>();
+  /** By namespace. The pods of a template share one labels object, so selectors are matched once for all of them. */
+  readonly #byLabels = new Map<string, Map<Labels, Pod[]>>();
+  readonly #byPlacement = new Map<Placement, Map<string, Pod[]>>();
   readonly #repellers = new Map<string, Repellers[]>();
-  readonly #byLabel = new Map<string, Map<string, Pod[]>>();
+  readonly #byLabel = new Map<string, Map<string | undefined, Group[]>>();
   readonly #matches = new Map<string, readonly Pod[]>();
 
-  constructor(cluster: Cluster) {
-    this.#cluster = cluster;
-    const groups = new Map<Placement, Map<string, Pod[]>>();
-    for (const nodeName of ['', ...Array.from(cluster.nodes(), (node) => node.name)]) {
-      for (const pod of cluster.podsOn(nodeName)) {
-        this.#namespaces.add(pod.namespace);
-        const { placement } = pod.traits;
-        if (!placement.antiAffinity || pod.phase === 'Finished') continue;
-        const byNamespace = memo(groups, placement, () => new Map());
-        memo(byNamespace, pod.namespace, () => []).push(pod);
-      }
-    }
-    for (const [{ antiAffinity = [] }, byNamespace] of groups) {
-      for (const [namespace, pods] of byNamespace) {
-        for (const term of antiAffinity) this.#file({ term, namespace, pods });
-      }
-    }
+  /** Every pod must be added before the first question. */
+  add(pod: Pod): void {
+    const { namespace, labels } = pod;
+    const groups = memo(this.#byLabels, namespace, () => new Map());
+    memo(groups, labels, () => []).push(pod);
+    const { placement } = pod.traits;
+    const { antiAffinity } = placement;
+    if (!antiAffinity) return;
+    const byNamespace = memo(this.#byPlacement, placement, () => new Map());
+    memo(byNamespace, namespace, () => {
+      const pods: Pod[] = [];
+      for (const term of antiAffinity) this.#file({ term, namespace, pods });
+      return pods;
+    }).push(pod);
   }
 
   matching({ selector, namespaces }: Omit<PodTerm, 'topologyKey'>, ownNamespace: string): readonly Pod[] {
     if (!selector) return [];
     const scope = namespaces === 'own' ? [ownNamespace] : namespaces;
     return memo(this.#matches, JSON.stringify([scope, selector]), () =>
-      [...(scope === 'all' ? this.#namespaces : new Set(scope))]
+      [...(scope === 'all' ? this.#byLabels.keys() : new Set(scope))]
         .flatMap((namespace) => this.#shortlist(namespace, selector))
-        .filter((pod) => pod.phase !== 'Finished' && matchesSelector(selector, pod.labels)),
+        .flatMap(([labels, pods]) => (matchesSelector(selector, labels) ? pods : [])),
     );
   }
 
@@ -91,17 +90,16 @@ export class Neighbours {
     }
   }
 
-  #shortlist(namespace: string, selector: LabelSelector): readonly Pod[] {
-    const [required] = requiredLabels(selector);
-    if (!required) return this.#cluster.podsIn(namespace);
-    const index = memo(this.#byLabel, `${namespace}/${required.key}`, () => {
-      const byValue = new Map<string, Pod[]>();
-      for (const pod of this.#cluster.podsIn(namespace)) {
-        const value = pod.labels[required.key];
-        if (value !== undefined) memo(byValue, value, () => []).push(pod);
-      }
-      return byValue;
+  #shortlist(namespace: string, selector: LabelSelector): readonly Group[] {
+    const groups = this.#byLabels.get(namespace) ?? [];
+    const shortlists = requiredLabels(selector).map(({ key, values }) => {
+      const index = memo(this.#byLabel, `${namespace}/${key}`, () => {
+        const byValue = new Map<string | undefined, Group[]>();
+        for (const group of groups) memo(byValue, group[0][key], () => []).push(group);
+        return byValue;
+      });
+      return values.flatMap((value) => index.get(value) ?? []);
     });
-    return required.values.flatMap((value) => index.get(value) ?? []);
+    return shortlists.sort((a, b) => a.length - b.length)[0] ?? [...groups];
   }
 }
