@@ -19,18 +19,21 @@ export const nodeDisruption = (name, spec) => ({
 
 /**
  * One sandbox with the CRDs, and unless `controller` is false one controller, for all the tests of a file. Each test
- * takes a scene of its own, so that tests can run at once.
+ * takes a scene of its own, so that tests can run at once. With `proxy`, the controller goes through `world.proxy`.
  */
-export function useWorld({ sandbox = {}, controller = {} } = {}) {
+export function useWorld({ sandbox = {}, controller = {}, proxy = false } = {}) {
   const world = {
     sandbox: undefined,
     controller: undefined,
+    proxy: undefined,
     scene: (name, options) => scene(world.sandbox, name, options),
   };
   beforeAll(async () => {
     world.sandbox = await startSandbox(sandbox);
     await world.sandbox.apply(...crds());
-    if (controller) world.controller = await startController(world.sandbox, controller);
+    if (proxy) world.proxy = await world.sandbox.apiProxy();
+    const options = { kubeconfig: world.proxy?.kubeconfig, ...controller };
+    if (controller) world.controller = await startController(world.sandbox, options);
   });
   afterAll(async () => {
     await world.controller?.kill();
