@@ -4,14 +4,28 @@ import { addCancel } from './commands/cancel.ts';
 import { addCrds } from './commands/crds.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDisrupt } from './commands/disrupt.ts';
+import { addDoctor } from './commands/doctor.ts';
+import { addImport } from './commands/import.ts';
+import { addRelease } from './commands/release.ts';
 import { addRun } from './commands/run.ts';
+import { addValidate } from './commands/validate.ts';
 import { VERSION } from './version.ts';
 
 /**
  * In the order of the help. A command's file holds only its definition, and imports the work when it runs, so that help
  * loads no SDK.
  */
-const COMMANDS: ((program: Command) => void)[] = [addRun, addCrds, addDisrupt, addCancel, addDemo];
+const COMMANDS: ((program: Command) => void)[] = [
+  addRun,
+  addCrds,
+  addDisrupt,
+  addCancel,
+  addValidate,
+  addImport,
+  addDoctor,
+  addRelease,
+  addDemo,
+];
 
 export function createProgram(): Command {
   const asPlugin = basename(process.argv[1] ?? '').startsWith('kubectl-');

@@ -1,4 +1,6 @@
 import { describeProblem, type Problem } from '@lastcall/api';
+import { escapeText } from '../terminal/text.ts';
+import { UserError } from '../user-error.ts';
 
 export type FieldPath = Problem['path'];
 
@@ -23,9 +25,14 @@ export function describeFinding(finding: Finding): string {
   return `${describePlace(finding)}: ${path.length > 0 ? describeProblem({ path, message }) : message}`;
 }
 
-export class ManifestError extends Error {
-  constructor(readonly findings: readonly Finding[]) {
-    super(findings.map(describeFinding).join('\n'));
+export class ManifestError extends UserError {
+  /** `count` is how many there are in all, when only the first were kept. */
+  constructor(
+    readonly findings: readonly Finding[],
+    count = findings.length,
+  ) {
+    const rest = count > findings.length ? [`and ${count - findings.length} more`] : [];
+    super([...findings.map((finding) => escapeText(describeFinding(finding))), ...rest].join('\n'));
   }
 }
 

@@ -10,7 +10,7 @@ import type { Manifest } from './manifest.ts';
  */
 export function loadInto(cluster: MemoryCluster, manifests: readonly Manifest[]): Review {
   const review = checkManifests(manifests);
-  if (review.errors.count > 0) throw new ManifestError(review.errors.kept);
+  if (review.errors.count > 0) throw new ManifestError(review.errors.kept, review.errors.count);
   for (const object of review.objects) object.layOver(cluster);
   return review;
 }

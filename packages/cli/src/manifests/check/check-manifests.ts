@@ -13,8 +13,10 @@ export class Findings {
   readonly kept: Finding[] = [];
   count = 0;
 
+  constructor(private readonly most = FINDINGS_KEPT) {}
+
   add(finding: () => Finding): void {
-    if (++this.count <= FINDINGS_KEPT) this.kept.push(finding());
+    if (++this.count <= this.most) this.kept.push(finding());
   }
 
   addProblem(manifest: Manifest, { path, message }: Problem): void {
