@@ -1,1 +1,11 @@
-export {};
+export { STALE_AFTER_MS } from './breaker.ts';
+export { budgetWarnings } from './budget-warnings.ts';
+export { choose, choosing } from './choose.ts';
+export type { NodeStanding, PoolDecision } from './decision.ts';
+export { type FleetEffect, hasDueTaint, type StartEffect, type TaintEffect, taintsWhenDue } from './effects.ts';
+export type { FleetInput, History } from './input.ts';
+export { isSameStatus } from './pool-report.ts';
+export { isPaused } from './situation.ts';
+export type { Wait } from './wait.ts';
+export { Witness } from './witness.ts';
+export type { Work } from './work.ts';

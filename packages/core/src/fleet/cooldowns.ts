@@ -1,0 +1,45 @@
+import { HOUR_MS, type Ledger, toMs, toTime } from '@lastcall/api';
+import type { Node, Pool } from '../model/index.ts';
+import type { Alarm } from './alarm.ts';
+import type { Census } from './census.ts';
+import type { Wait } from './wait.ts';
+
+export const COOLDOWN_MS = HOUR_MS;
+const MOST_ENTRIES = 2000;
+
+/** The nodes that are left alone for an hour, because their last disruption was cancelled or failed. */
+export class Cooldowns {
+  readonly #sinceMs = new Map<string, number>();
+
+  constructor(pool: Pool, { members, finished }: Census, alarm: Alarm) {
+    const endings = [
+      ...(pool.status.ledger?.cooldowns ?? []),
+      ...finished
+        .filter(({ status }) => status.phase !== 'Succeeded')
+        .map(({ spec, status }) => ({ node: spec.nodeName, since: status.finishedAt })),
+    ];
+    if (endings.length === 0) return;
+    const createdAtMs = new Map(members.map((node) => [node.name, node.createdAtMs]));
+    for (const { node, since } of endings) {
+      const sinceMs = toMs(since) ?? 0;
+      // Names are reused, and a newer Node owes nothing to the one before it.
+      const floorMs = this.#sinceMs.get(node) ?? createdAtMs.get(node) ?? Number.POSITIVE_INFINITY;
+      if (sinceMs >= floorMs && alarm.isBefore(sinceMs + COOLDOWN_MS)) this.#sinceMs.set(node, sinceMs);
+    }
+  }
+
+  wait(node: Node): Wait | undefined {
+    const sinceMs = this.#sinceMs.get(node.name);
+    if (sinceMs === undefined) return undefined;
+    const untilMs = sinceMs + COOLDOWN_MS;
+    const message = `its last disruption was cancelled or failed, so it is left alone until ${toTime(untilMs)}`;
+    return { cause: 'Cooldown', message, untilMs };
+  }
+
+  entries(): NonNullable<Ledger['cooldowns']> {
+    return [...this.#sinceMs]
+      .sort(([nameA, a], [nameB, b]) => a - b || nameA.localeCompare(nameB))
+      .slice(-MOST_ENTRIES)
+      .map(([node, sinceMs]) => ({ node, since: toTime(sinceMs) }));
+  }
+}

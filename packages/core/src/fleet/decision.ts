@@ -1,0 +1,36 @@
+import type { NodePoolStatus, Reason } from '@lastcall/api';
+import type { FleetEffect } from './effects.ts';
+import type { Wait } from './wait.ts';
+
+interface Cause {
+  readonly reason: Reason;
+  /** The ground for retiring the node, in words. */
+  readonly why: string;
+}
+
+/** Where one node of the pool stands. */
+export type NodeStanding = { readonly nodeName: string } & (
+  | { readonly state: 'InFlight' }
+  | ({ readonly state: 'Starting' } & Cause)
+  /** Due, and held back. */
+  | ({ readonly state: 'Waiting'; readonly wait: Wait } & Cause)
+  /** Consolidation has looked at it, and keeps it. */
+  | ({ readonly state: 'Kept'; readonly wait: Wait } & Cause)
+  | { readonly state: 'NotDue'; readonly next?: Cause & { readonly dueAtMs: number } }
+);
+
+export interface PoolDecision {
+  /** Store it, on the version of the pool that was read, before any Create or Admit: its ledger accounts for them. */
+  readonly status: NodePoolStatus;
+  readonly effects: readonly FleetEffect[];
+  /** Every node of the pool: first those that are due, in the order of their turn. */
+  readonly nodes: readonly NodeStanding[];
+  /** When to decide again if nothing changes before; Infinity for never. */
+  readonly wakeAtMs: number;
+  /**
+   * What a change to a pod or a PDB could do. `Start`: let a due node start, or move the breaker. `Fit`: make a kept
+   * node spare. `Nothing`: at most make its own node due, after `consolidateAfterMs`.
+   */
+  readonly podsCould: 'Start' | 'Fit' | 'Nothing';
+  readonly consolidateAfterMs: number;
+}
