@@ -1,4 +1,4 @@
-import { type Cluster, type Node, type Pool } from '../model/index.ts';
+import type { Cluster, Node, Pool } from '../model/index.ts';
 import { Alarm } from './alarm.ts';
 import { Budgets } from './budgets.ts';
 import { takeCensus } from './census.ts';

@@ -1,5 +1,6 @@
-import { isConsolidation, type Ledger, SECOND_MS, TAINTS, toMs } from '@lastcall/api';
+import { isConsolidation, type Ledger, matchesSelector, SECOND_MS, TAINTS, toMs } from '@lastcall/api';
 import type { InstanceFacts } from '../cloud/index.ts';
+import { shrinks } from '../group/shrink.ts';
 import {
   awaitsAdmission,
   type Cluster,
@@ -49,10 +50,6 @@ export function factsOf({ cloud }: Pick<FleetInput, 'cloud'>, node: Node | undef
   return node?.instanceId === undefined ? undefined : cloud?.instance(node.instanceId);
 }
 
-export function shrinks({ spec }: Disruption): boolean {
-  return isConsolidation(spec.reason) || ('shrink' in spec && spec.shrink === true);
-}
-
 export function isLeaving({ flights }: Census, node: Node): boolean {
   return flights.has(node.name) || node.taints.some(({ key }) => key === TAINTS.autoscalerDeletion);
 }
@@ -85,12 +82,10 @@ export function* takeCensus({ cluster, pool, history }: FleetInput, alarm: Alarm
   const leftAlone: { node: string; message: string }[] = [];
   for (const [at, node] of nodes.entries()) {
     if (at % ITEMS_PER_SLICE === 0) yield;
+    if (!pool.selector || !matchesSelector(pool.selector, node.labels)) continue;
     const membership = membershipOf({ pools: () => pools }, node);
-    if (membership.type === 'Managed') {
-      if (membership.pool === pool) members.push(node);
-    } else if (membership.pools.includes(pool)) {
-      leftAlone.push({ node: node.name, message: whyUnmanaged(node, membership) });
-    }
+    if (membership.type === 'Managed') members.push(node);
+    else leftAlone.push({ node: node.name, message: whyUnmanaged(node, membership) });
   }
 
   const flights = new Map<string, Flight>();

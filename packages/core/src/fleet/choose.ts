@@ -1,4 +1,4 @@
-import { isVoluntary } from '@lastcall/api';
+import { isVoluntary, type WaitCause } from '@lastcall/api';
 import type { Node } from '../model/index.ts';
 import { recordOf, type Start } from './census.ts';
 import type { NodeStanding, PoolDecision } from './decision.ts';
@@ -14,6 +14,9 @@ import { finish, type Work } from './work.ts';
 /** Bounds the ledger's growth in one decision. The next decision follows at once. */
 const MOST_STARTS = 200;
 const AT_ONCE: Verdict = { type: 'Wait', wait: { cause: 'Pacing', message: 'about to start' } };
+
+/** An operator has asked for such a node to stay, so it is as good a home for pods as any. */
+const STAYING: readonly WaitCause[] = ['Cooldown', 'DoNotDisrupt', 'InvalidPool'];
 
 interface Choices {
   readonly standings: Map<Node, NodeStanding>;
@@ -70,9 +73,9 @@ function retries({ input, census, alarm, brake, trip }: Situation, limits: Limit
 function taints({ census }: Situation, standings: ReadonlyMap<Node, NodeStanding>): TaintEffect[] {
   const leaving = [...standings.values()].filter(({ state }) => state !== 'Kept').length + census.flights.size;
   return census.members.flatMap((node) => {
-    const state = standings.get(node)?.state;
-    if (census.flights.has(node.name) || (state === 'Starting' && leaving === 1)) return [];
-    const due = state === 'Waiting' || state === 'Starting';
+    const standing = standings.get(node);
+    if (census.flights.has(node.name) || (standing?.state === 'Starting' && leaving === 1)) return [];
+    const due = standing?.state === 'Waiting' ? !STAYING.includes(standing.wait.cause) : standing?.state === 'Starting';
     return due === hasDueTaint(node) ? [] : { type: 'Taint', node, due };
   });
 }

@@ -1,6 +1,7 @@
 import {
   ANNOTATIONS,
   API_VERSION,
+  FINALIZER,
   LABELS,
   NODE_DISRUPTIONS,
   type NodeDisruption,
@@ -10,11 +11,9 @@ import {
 } from '@lastcall/api';
 import type { Disruption, Node, Pool } from '../model/index.ts';
 import type { MergePatch } from '../retire/effects.ts';
+import { recordName } from '../retire/guard.ts';
 import type { Start } from './census.ts';
 import { type Ground, reasonOf } from './grounds.ts';
-
-/** Leaves room for the reason and the time within the 253 characters of a name. */
-const LONGEST_PREFIX = 200;
 
 export type StartEffect = { readonly node: Node; readonly reason: Reason; readonly why: string } & (
   | { readonly type: 'Create'; readonly manifest: NodeDisruption }
@@ -34,10 +33,10 @@ export type FleetEffect = StartEffect | TaintEffect;
 /** The name is fixed here, so that creating the record again after a lost reply cannot make a second. */
 export function startOf(ground: Ground, nowMs: number): Start {
   const reason = reasonOf(ground);
-  const prefix = ground.node.name.slice(0, LONGEST_PREFIX).replace(/[.-]+$/, '');
+  const suffix = `${reason.toLowerCase()}-${Math.floor(nowMs).toString(36)}`;
   return {
     node: ground.node.name,
-    record: ground.record?.name ?? `${prefix}-${reason.toLowerCase()}-${Math.floor(nowMs).toString(36)}`,
+    record: ground.record?.name ?? recordName(ground.node.name, suffix),
     reason,
     at: toTime(nowMs),
     notAfter: toTime(ground.notAfterMs),
@@ -53,7 +52,7 @@ export function startEffect(pool: Pool, node: Node, start: Start, why: string, p
   const manifest = {
     apiVersion: API_VERSION,
     kind: NODE_DISRUPTIONS.kind,
-    metadata: { name: start.record, labels: { [LABELS.chosenBy]: pool.uid } },
+    metadata: { name: start.record, labels: { [LABELS.chosenBy]: pool.uid }, finalizers: [FINALIZER] },
     spec: { nodeName: node.name, reason, notAfter },
   };
   return { type: 'Create', node, reason, why, manifest };

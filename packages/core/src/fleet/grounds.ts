@@ -113,7 +113,12 @@ export function groundsOf(
     grounds.push({ kind: 'MaxLifetime', node, dueAtMs: lifetimeStartMs, why: 'it must be gone by its maxLifetime' });
   }
   if (rules.expireAfterMs < Number.POSITIVE_INFINITY) {
-    grounds.push({ kind: 'Expired', node, dueAtMs: expiresAtMs(input, rules, node), why: 'it has reached expireAfter' });
+    grounds.push({
+      kind: 'Expired',
+      node,
+      dueAtMs: expiresAtMs(input, rules, node),
+      why: 'it has reached expireAfter',
+    });
   }
   return grounds;
 }

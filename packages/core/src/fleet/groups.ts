@@ -1,7 +1,8 @@
 import { ANNOTATIONS, type Ledger, SECOND_MS, toMs, toTime } from '@lastcall/api';
+import { shrinks } from '../group/shrink.ts';
 import type { Disruption, Node } from '../model/index.ts';
 import type { Alarm } from './alarm.ts';
-import { type Census, factsOf, isLeaving, shrinks } from './census.ts';
+import { type Census, factsOf, isLeaving } from './census.ts';
 import type { FleetInput } from './input.ts';
 import type { Wait } from './wait.ts';
 
@@ -16,7 +17,9 @@ interface Group {
   readonly nodes: Node[];
   shrinking: number;
   /** When the earliest disruption that is still looking for its replacement was asked for. */
-  replacingSinceMs: number;
+  seekingSinceMs: number;
+  /** The instances that disruptions in flight have claimed. */
+  readonly replacements: Set<string | undefined>;
 }
 
 /** The rules of Auto Scaling groups. A group may span pools. */
@@ -41,7 +44,10 @@ export class Groups {
       if (this.#alarm.isBefore(untilMs)) return { cause: 'InstanceUnread', message: 'its instance is being read' };
     }
     if (!facts?.group?.rolling) return undefined;
-    return { cause: 'GroupRolling', message: `its group ${facts.group.name} is being rolled by ${facts.group.rolling}` };
+    return {
+      cause: 'GroupRolling',
+      message: `its group ${facts.group.name} is being rolled by ${facts.group.rolling}`,
+    };
   }
 
   /** What keeps this node from going with no replacement. */
@@ -61,12 +67,14 @@ export class Groups {
   /** What keeps a node that looks spare from being taken for one. */
   reservation(node: Node): Wait | undefined {
     if (node.annotations[ANNOTATIONS.scaleDownDisabled] === 'true') {
-      const message = `it has ${ANNOTATIONS.scaleDownDisabled}, as the replacement of a node in flight does`;
+      const message = `it has the annotation ${ANNOTATIONS.scaleDownDisabled}`;
       return { cause: 'ScaleInProtected', message };
     }
     const name = factsOf(this.#input, node)?.group?.name;
-    if (name === undefined || node.createdAtMs < this.#group(name).replacingSinceMs) return undefined;
-    return { cause: 'Replacement', message: 'it may be the replacement of a node in flight' };
+    if (name === undefined) return undefined;
+    const { replacements, seekingSinceMs } = this.#group(name);
+    if (!replacements.has(node.instanceId) && node.createdAtMs < seekingSinceMs) return undefined;
+    return { cause: 'Replacement', message: 'it stands in for a node in flight' };
   }
 
   shrink(node: Node): void {
@@ -77,13 +85,17 @@ export class Groups {
   /** The pool's terminated members that their groups have yet to make up for with a Ready node, oldest first. */
   unreplaced(recent: readonly Disruption[]): Unreplaced[] {
     const { name, status } = this.#input.pool;
-    const readUntilMs = toMs(status.ledger?.readUntil) ?? 0;
     const entries = [...(status.ledger?.unreplaced ?? [])];
     for (const record of recent) {
       const { pool, phase, finishedAt, foldedInto, group } = record.status;
       if (pool !== name || phase !== 'Succeeded' || !finishedAt || foldedInto || !group || shrinks(record)) continue;
-      if (toMs(finishedAt) <= readUntilMs) continue;
-      entries.push({ node: record.spec.nodeName, group: group.name, from: toTime(record.createdAtMs), goneAt: finishedAt });
+      if (entries.some(({ node, goneAt }) => node === record.spec.nodeName && goneAt === finishedAt)) continue;
+      entries.push({
+        node: record.spec.nodeName,
+        group: group.name,
+        from: toTime(record.createdAtMs),
+        goneAt: finishedAt,
+      });
     }
     entries.sort((a, b) => toMs(a.goneAt) - toMs(b.goneAt));
     const open = [...new Set(entries.map(({ group }) => group))].flatMap((group) =>
@@ -129,16 +141,18 @@ export class Groups {
       if (flight ? flight.shrinks : isLeaving(this.#census, node)) group.shrinking += 1;
     }
     for (const { record } of this.#census.flights.values()) {
-      if (record?.status.phase !== 'Replacing' || !record.status.group) continue;
+      if (!record?.status.replacement || !record.status.group) continue;
+      const { state, instanceID } = record.status.replacement;
       const group = groupIn(groups, record.status.group.name);
-      group.replacingSinceMs = Math.min(group.replacingSinceMs, record.createdAtMs);
+      if (instanceID) group.replacements.add(instanceID);
+      else if (state === 'Requested') group.seekingSinceMs = Math.min(group.seekingSinceMs, record.createdAtMs);
     }
     return groups;
   }
 }
 
 function groupIn(groups: Map<string, Group>, name: string): Group {
-  const group = groups.get(name) ?? { desiredSize: 0, nodes: [], shrinking: 0, replacingSinceMs: Infinity };
+  const group = groups.get(name) ?? { desiredSize: 0, nodes: [], shrinking: 0, seekingSinceMs: Infinity, replacements: new Set() };
   groups.set(name, group);
   return group;
 }

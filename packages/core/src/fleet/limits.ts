@@ -1,12 +1,13 @@
 import { durationProblem, isConsolidation, LABELS, parseDuration, SECOND_MS } from '@lastcall/api';
 import { FitCheck } from '../fit/index.ts';
+import { shrinks } from '../group/shrink.ts';
 import { hasDoNotDisrupt, type Node, type Pod, protectionOf, qualifiedName } from '../model/index.ts';
 import { needsOf } from '../retire/cast.ts';
 import { longestGraceMs, planSchedule } from '../retire/schedule.ts';
 import { settlingOf } from './breaker.ts';
 import { Budgets, shareOf } from './budgets.ts';
 import { closure, freezeAhead } from './calendar.ts';
-import { isLeaving, shrinks } from './census.ts';
+import { isLeaving } from './census.ts';
 import { type Ground, reasonOf, symptomsOf } from './grounds.ts';
 import { lifetimeSlots, replacementWaitMs } from './lifetime.ts';
 import { type Outlook, Pacing, podsToMove } from './pacing.ts';

@@ -46,7 +46,11 @@ export interface Rules {
 }
 
 function budgetRuleOf({ nodes, per, reasons = [], schedule, duration, timeZone }: Budget): BudgetRule {
-  const parts = [per && `per ${per}`, reasons.length > 0 && `for ${reasons.join(', ')}`, schedule && `at "${schedule}"`];
+  const parts = [
+    per && `per ${per}`,
+    reasons.length > 0 && `for ${reasons.join(', ')}`,
+    schedule && `at "${schedule}"`,
+  ];
   return {
     label: [`the budget of ${nodes}`, ...parts.filter(Boolean)].join(' '),
     nodes,

@@ -1,5 +1,5 @@
 import { MINUTE_MS, toTime } from '@lastcall/api';
-import { type Disruption, isActive, isWorkload, type Pod } from '../model/index.ts';
+import { type Cluster, type Disruption, isActive, isWorkload, type Pod } from '../model/index.ts';
 import type { History } from './input.ts';
 
 /** Long enough for any pool's ledger to have taken a vanished record in, also through an outage of the API server. */
@@ -13,6 +13,7 @@ function hostOf(pod: Pod | undefined): string | undefined {
 export class Witness implements History {
   readonly #podsChangedAtMs = new Map<string, number>();
   readonly #vanished = new Map<Disruption, number>();
+  #forgetAtMs = 0;
 
   constructor(readonly sinceMs: number) {}
 
@@ -40,8 +41,10 @@ export class Witness implements History {
   }
 
   /** Keeps memory flat. */
-  forget(nodeExists: (name: string) => boolean, nowMs: number): void {
-    for (const name of this.#podsChangedAtMs.keys()) if (!nodeExists(name)) this.#podsChangedAtMs.delete(name);
+  forget(cluster: Pick<Cluster, 'node'>, nowMs: number): void {
+    if (nowMs < this.#forgetAtMs) return;
+    this.#forgetAtMs = nowMs + MINUTE_MS;
+    for (const name of this.#podsChangedAtMs.keys()) if (!cluster.node(name)) this.#podsChangedAtMs.delete(name);
     for (const [record, atMs] of this.#vanished) if (atMs + KEEP_MS < nowMs) this.#vanished.delete(record);
   }
 }

@@ -1,0 +1,81 @@
+import { SECOND_MS } from '@lastcall/api';
+import type { PoolDecision } from '@lastcall/core';
+import type { WorkQueue } from '@lastcall/kube';
+
+/** The least rest between two decisions for a pool, and the rest as a multiple of what deciding costs. */
+const REST = {
+  prompt: { leastMs: 200, perCost: 4 },
+  idle: { leastMs: SECOND_MS, perCost: 100 },
+} as const;
+
+interface Entry extends Pick<PoolDecision, 'podsCould' | 'consolidateAfterMs'> {
+  readonly endedAtMs: number;
+  readonly costMs: number;
+  /** The earliest decision that has been booked since. */
+  bookedAtMs: number;
+}
+
+/** Turns a stream of changes into few decisions, so that a busy cluster takes a bounded share of the processor. */
+export class Agenda {
+  readonly #queue: Pick<WorkQueue, 'addAt'>;
+  readonly #nowMs: () => number;
+  readonly #entries = new Map<string, Entry>();
+  /** What one decision for every pool costs. */
+  #roundMs = 0;
+  /** What has changed since the decision under way began. */
+  #missed = { other: false, pods: false };
+
+  constructor(queue: Pick<WorkQueue, 'addAt'>, nowMs: () => number) {
+    this.#queue = queue;
+    this.#nowMs = nowMs;
+  }
+
+  /** Something other than a pod or a PDB has changed. */
+  changed(): void {
+    this.#missed.other = true;
+    for (const [name, entry] of this.#entries) this.#book(name, entry, this.#restedAtMs(entry, 'prompt'));
+  }
+
+  /** `moved`: a workload pod came to a node or left one. */
+  podsChanged(moved: boolean): void {
+    this.#missed.pods = true;
+    for (const [name, entry] of this.#entries) this.#book(name, entry, this.#afterPodsMs(entry, moved));
+  }
+
+  begin(): void {
+    this.#missed = { other: false, pods: false };
+  }
+
+  end(name: string, { podsCould, consolidateAfterMs }: PoolDecision, costMs: number): void {
+    const entry = { podsCould, consolidateAfterMs, costMs, endedAtMs: this.#nowMs(), bookedAtMs: Infinity };
+    this.forget(name);
+    this.#entries.set(name, entry);
+    this.#roundMs += costMs;
+    if (this.#missed.other) this.#book(name, entry, this.#restedAtMs(entry, 'prompt'));
+    if (this.#missed.pods) this.#book(name, entry, this.#afterPodsMs(entry, true));
+  }
+
+  forget(name: string): void {
+    this.#roundMs -= this.#entries.get(name)?.costMs ?? 0;
+    this.#entries.delete(name);
+  }
+
+  #restedAtMs({ endedAtMs }: Entry, pace: keyof typeof REST): number {
+    const { leastMs, perCost } = REST[pace];
+    return endedAtMs + Math.max(leastMs, this.#roundMs * perCost);
+  }
+
+  #afterPodsMs(entry: Entry, moved: boolean): number {
+    if (entry.podsCould === 'Start') return this.#restedAtMs(entry, 'prompt');
+    // Any change after the last decision was made no earlier than its end.
+    const quietAtMs = moved ? entry.endedAtMs + entry.consolidateAfterMs : Number.POSITIVE_INFINITY;
+    const emptyAtMs = Math.max(quietAtMs, this.#restedAtMs(entry, 'prompt'));
+    return entry.podsCould === 'Fit' ? Math.min(emptyAtMs, this.#restedAtMs(entry, 'idle')) : emptyAtMs;
+  }
+
+  #book(name: string, entry: Entry, atMs: number): void {
+    if (atMs >= entry.bookedAtMs) return;
+    entry.bookedAtMs = atMs;
+    this.#queue.addAt(name, atMs);
+  }
+}
