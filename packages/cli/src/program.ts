@@ -5,8 +5,11 @@ import { addCrds } from './commands/crds.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDisrupt } from './commands/disrupt.ts';
 import { addDoctor } from './commands/doctor.ts';
+import { addHold } from './commands/hold.ts';
 import { addImport } from './commands/import.ts';
+import { addPause } from './commands/pause.ts';
 import { addRelease } from './commands/release.ts';
+import { addResume } from './commands/resume.ts';
 import { addRun } from './commands/run.ts';
 import { addValidate } from './commands/validate.ts';
 import { VERSION } from './version.ts';
@@ -20,6 +23,9 @@ const COMMANDS: ((program: Command) => void)[] = [
   addCrds,
   addDisrupt,
   addCancel,
+  addHold,
+  addPause,
+  addResume,
   addValidate,
   addImport,
   addDoctor,

@@ -67,10 +67,10 @@ export class Agenda {
 
   #afterPodsMs(entry: Entry, moved: boolean): number {
     if (entry.podsCould === 'Start') return this.#restedAtMs(entry, 'prompt');
-    // Any change after the last decision was made no earlier than its end.
+    if (entry.podsCould === 'Fit') return this.#restedAtMs(entry, 'idle');
+    // A node that has changed since the last decision cannot have been quiet for long enough before this.
     const quietAtMs = moved ? entry.endedAtMs + entry.consolidateAfterMs : Number.POSITIVE_INFINITY;
-    const emptyAtMs = Math.max(quietAtMs, this.#restedAtMs(entry, 'prompt'));
-    return entry.podsCould === 'Fit' ? Math.min(emptyAtMs, this.#restedAtMs(entry, 'idle')) : emptyAtMs;
+    return Math.max(quietAtMs, this.#restedAtMs(entry, 'idle'));
   }
 
   #book(name: string, entry: Entry, atMs: number): void {

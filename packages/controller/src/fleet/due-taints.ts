@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasDueTaint, membershipOf, type Node, type TaintEffect, taintsWhenDue } from '@lastcall/core';
-import { WorkQueue } from '@lastcall/kube';
+import { hasStatus, resources, WorkQueue } from '@lastcall/kube';
 import type { Context } from '../context.ts';
 import { describeError } from '../errors.ts';
-import { patchObject } from '../retire/carry-out.ts';
 
 const CONCURRENCY = 8;
 /** Taints only steer the scheduler, so a start waits for them this long at most. */
@@ -61,12 +60,21 @@ export class DueTaints {
   async #reconcile(name: string): Promise<void> {
     const node = this.#context.cluster.node(name);
     const due = node && this.#isDue(node);
-    if (node && due !== undefined && due !== hasDueTaint(node)) {
-      // The list is replaced whole, so the patch applies to one version of the Node.
-      const metadata = { uid: node.uid, resourceVersion: node.resourceVersion };
-      const patch = { metadata, spec: { taints: taintsWhenDue(node, due) } };
-      if (!(await patchObject(this.#context, 'nodes', node, patch, { priority: 'normal' }))) this.queue.add(name);
-    }
+    if (node && due !== undefined && due !== hasDueTaint(node)) await this.#patch(node, due);
     this.#failing.delete(name);
+  }
+
+  /** The list is replaced whole, so the patch applies to one version of the Node. */
+  async #patch(node: Node, due: boolean): Promise<void> {
+    const { client, cluster } = this.#context;
+    const { name, resourceVersion } = node;
+    const patch = { metadata: { resourceVersion }, spec: { taints: taintsWhenDue(node, due) } };
+    try {
+      cluster.caches.nodes.observe(await client.patch(resources.nodes, { name }, 'merge', patch));
+    } catch (error) {
+      if (!hasStatus(error, 404, 409)) throw error;
+      if ((await cluster.reread('nodes', node))?.resourceVersion === resourceVersion) throw error;
+      this.queue.add(name);
+    }
   }
 }

@@ -39,24 +39,29 @@ export function watchFleet(context: Context, facts: LiveCloudFacts, listeners: L
   const onChange = ({ kind, before, after }: Change): void => {
     switch (kind) {
       case 'pods':
-        return agenda.podsChanged(witness.sawPod(before, after, context.nowMs()));
+        agenda.podsChanged(witness.sawPod(before, after, context.nowMs()));
+        return;
       case 'pdbs':
       case 'volumeClaims':
       case 'volumes':
-        return agenda.podsChanged(false);
+        agenda.podsChanged(false);
+        return;
       case 'disruptions':
         witness.sawRecord(before, after, context.nowMs());
-        return agenda.changed();
+        agenda.changed();
+        return;
       case 'nodes':
         if (isHeartbeat(before, after)) return;
         if (after) taints?.sweep(after);
-        return agenda.changed();
+        agenda.changed();
+        return;
       case 'pools':
         if (isEdit(before, after)) {
           queue.add((after ?? before)?.name ?? '');
           sweep();
         }
-        return agenda.changed();
+        agenda.changed();
+        return;
       case 'attachments':
       case 'deployments':
         return;

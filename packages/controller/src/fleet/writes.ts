@@ -17,7 +17,13 @@ export function announceConditions({ events, log, settings }: Context, pool: Poo
     const text = `${type} is ${holds}${message && `: ${message}`}`;
     log[bad ? 'warn' : 'info']({ pool: pool.name, event: reason }, text);
     if (!bad || settings.dryRun) continue;
-    events.record({ regarding: referenceTo(pool), type: 'Warning', reason, message: text, dedupeKey: lastTransitionTime });
+    events.record({
+      regarding: referenceTo(pool),
+      type: 'Warning',
+      reason,
+      message: text,
+      dedupeKey: lastTransitionTime,
+    });
   }
 }
 
@@ -52,7 +58,13 @@ export async function start(context: Context, pool: Pool, effect: StartEffect): 
   } catch (error) {
     if (hasStatus(error, 404, 409)) return void (await cluster.reread('disruptions', { name }));
     const message = `cannot start node ${node.name}: ${describeError(error)}`;
-    events.record({ regarding: referenceTo(pool), type: 'Warning', reason: 'StartFailed', message, dedupeKey: node.uid });
+    events.record({
+      regarding: referenceTo(pool),
+      type: 'Warning',
+      reason: 'StartFailed',
+      message,
+      dedupeKey: node.uid,
+    });
     throw error;
   }
   const message = `NodePool ${pool.name} starts ${name} (${reason}): ${why}`;

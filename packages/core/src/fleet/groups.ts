@@ -87,7 +87,8 @@ export class Groups {
     const { name, status } = this.#input.pool;
     const entries = [...(status.ledger?.unreplaced ?? [])];
     for (const record of recent) {
-      const { pool, phase, finishedAt, foldedInto, group } = record.status;
+      const { pool, phase, finishedAt, foldedInto } = record.status;
+      const group = groupOf(record);
       if (pool !== name || phase !== 'Succeeded' || !finishedAt || foldedInto || !group || shrinks(record)) continue;
       if (entries.some(({ node, goneAt }) => node === record.spec.nodeName && goneAt === finishedAt)) continue;
       entries.push({
@@ -141,9 +142,9 @@ export class Groups {
       if (flight ? flight.shrinks : isLeaving(this.#census, node)) group.shrinking += 1;
     }
     for (const { record } of this.#census.flights.values()) {
-      if (!record?.status.replacement || !record.status.group) continue;
+      if (!record?.status.replacement) continue;
       const { state, instanceID } = record.status.replacement;
-      const group = groupIn(groups, record.status.group.name);
+      const group = groupIn(groups, groupOf(record)?.name ?? '');
       if (instanceID) group.replacements.add(instanceID);
       else if (state === 'Requested') group.seekingSinceMs = Math.min(group.seekingSinceMs, record.createdAtMs);
     }
@@ -152,7 +153,17 @@ export class Groups {
 }
 
 function groupIn(groups: Map<string, Group>, name: string): Group {
-  const group = groups.get(name) ?? { desiredSize: 0, nodes: [], shrinking: 0, seekingSinceMs: Infinity, replacements: new Set() };
+  const group = groups.get(name) ?? {
+    desiredSize: 0,
+    nodes: [],
+    shrinking: 0,
+    seekingSinceMs: Infinity,
+    replacements: new Set(),
+  };
   groups.set(name, group);
   return group;
+}
+
+function groupOf({ status }: Disruption): { name: string } | undefined {
+  return (status as { group?: { name: string } }).group;
 }
