@@ -1,4 +1,5 @@
-import { formatDuration, type Ledger, MINUTE_MS, SECOND_MS, toMs, toTime } from '@lastcall/api';
+import { formatDuration, type Ledger, SECOND_MS, toMs, toTime } from '@lastcall/api';
+import { REPLACEMENT_PATIENCE_MS } from '../group/replace.ts';
 import { qualifiedName } from '../model/index.ts';
 import type { Alarm } from './alarm.ts';
 import type { Census } from './census.ts';
@@ -10,8 +11,7 @@ import type { Wait } from './wait.ts';
 
 /** A watch that is only reconnecting is behind for less than this. */
 export const STALE_AFTER_MS = 5 * SECOND_MS;
-/** How long a replacement, pod or node, may take to become Ready. */
-export const REPLACEMENT_PATIENCE_MS = 15 * MINUTE_MS;
+
 const PATIENCE = formatDuration(REPLACEMENT_PATIENCE_MS);
 
 /** What the pool's disruptions have left unfinished. */

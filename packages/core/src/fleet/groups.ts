@@ -87,8 +87,7 @@ export class Groups {
     const { name, status } = this.#input.pool;
     const entries = [...(status.ledger?.unreplaced ?? [])];
     for (const record of recent) {
-      const { pool, phase, finishedAt, foldedInto } = record.status;
-      const group = groupOf(record);
+      const { pool, phase, finishedAt, foldedInto, group } = record.status;
       if (pool !== name || phase !== 'Succeeded' || !finishedAt || foldedInto || !group || shrinks(record)) continue;
       if (entries.some(({ node, goneAt }) => node === record.spec.nodeName && goneAt === finishedAt)) continue;
       entries.push({
@@ -139,14 +138,17 @@ export class Groups {
       const flight = this.#census.flights.get(node.name);
       group.desiredSize = facts.desiredSize;
       group.nodes.push(node);
-      if (flight ? flight.shrinks : isLeaving(this.#census, node)) group.shrinking += 1;
+      // A group that was grown for a replacement is that much above its real size.
+      const grown = flight?.record?.status.replacement?.method === 'Grow';
+      if (flight ? flight.shrinks || grown : isLeaving(this.#census, node)) group.shrinking += 1;
     }
     for (const { record } of this.#census.flights.values()) {
-      if (!record?.status.replacement) continue;
-      const { state, instanceID } = record.status.replacement;
-      const group = groupIn(groups, groupOf(record)?.name ?? '');
+      if (!record?.status.replacement || !record.status.group) continue;
+      const { instanceID } = record.status.replacement;
+      const group = groupIn(groups, record.status.group.name);
       if (instanceID) group.replacements.add(instanceID);
-      else if (state === 'Requested') group.seekingSinceMs = Math.min(group.seekingSinceMs, record.createdAtMs);
+      else if (record.status.phase === 'Replacing')
+        group.seekingSinceMs = Math.min(group.seekingSinceMs, record.createdAtMs);
     }
     return groups;
   }
@@ -162,8 +164,4 @@ function groupIn(groups: Map<string, Group>, name: string): Group {
   };
   groups.set(name, group);
   return group;
-}
-
-function groupOf({ status }: Disruption): { name: string } | undefined {
-  return (status as { group?: { name: string } }).group;
 }

@@ -1,7 +1,7 @@
 import { MINUTE_MS, toMs } from '@lastcall/api';
+import { REPLACEMENT_PATIENCE_MS } from '../group/replace.ts';
 import type { Node } from '../model/index.ts';
 import type { Alarm } from './alarm.ts';
-import { REPLACEMENT_PATIENCE_MS } from './breaker.ts';
 import { shareOf } from './budgets.ts';
 import { type Census, factsOf } from './census.ts';
 import type { FleetInput } from './input.ts';
