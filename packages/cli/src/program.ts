@@ -8,6 +8,7 @@ import { addDoctor } from './commands/doctor.ts';
 import { addHold } from './commands/hold.ts';
 import { addImport } from './commands/import.ts';
 import { addPause } from './commands/pause.ts';
+import { addPlan } from './commands/plan.ts';
 import { addRelease } from './commands/release.ts';
 import { addResume } from './commands/resume.ts';
 import { addRun } from './commands/run.ts';
@@ -26,6 +27,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   addHold,
   addPause,
   addResume,
+  addPlan,
   addValidate,
   addImport,
   addDoctor,

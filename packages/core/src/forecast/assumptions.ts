@@ -10,8 +10,8 @@ export interface Assumptions {
   stopMs(pod: Pod): number;
   /** How long the replacement of this pod takes to become Ready. */
   readyMs(pod: Pod): number;
-  /** The node for the replacement of this workload pod. With undefined it stays unschedulable until `reschedule`. */
-  place(pod: Pod): string | undefined;
+  /** The node for a new workload pod. With undefined it stays unschedulable until `reschedule`. */
+  place(pod: Pod, predecessor: Pod | undefined): string | undefined;
   /** Whether this node's kubelet confirms that pods have stopped. */
   kubeletWorks(nodeName: string): boolean;
   readonly detachMs: number;
@@ -20,11 +20,15 @@ export interface Assumptions {
 
 export const DEFAULT_READY_MS = 30 * SECOND_MS;
 
+/** A pod that is running yet not Ready is taken to be broken, and its replacement with it. */
+export function readyAfter(delayMs: number): Assumptions['readyMs'] {
+  return (pod) => (pod.ready || pod.phase === 'Pending' ? delayMs : Number.POSITIVE_INFINITY);
+}
+
 /** On the slow side, so that a forecast gives latest times. */
 export const DEFAULT_ASSUMPTIONS: Assumptions = {
   stopMs: () => Number.POSITIVE_INFINITY,
-  // A pod that is running yet not Ready is taken to be broken, and its replacement with it.
-  readyMs: (pod) => (pod.ready || pod.phase === 'Pending' ? DEFAULT_READY_MS : Number.POSITIVE_INFINITY),
+  readyMs: readyAfter(DEFAULT_READY_MS),
   place: () => ELSEWHERE,
   kubeletWorks: () => true,
   detachMs: 10 * SECOND_MS,

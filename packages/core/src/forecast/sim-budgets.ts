@@ -12,18 +12,29 @@ function withHealthy(pdb: Pdb, currentHealthy: number): Pdb {
   return { ...pdb, current: true, currentHealthy, disruptionsAllowed };
 }
 
+function desiredOf({ minAvailable = 0, maxUnavailable }: Pdb, expectedPods: number): number {
+  if (maxUnavailable === undefined) return scaled(minAvailable, expectedPods);
+  return Math.max(0, expectedPods - scaled(maxUnavailable, expectedPods));
+}
+
 /** A stored status counts pods that the snapshot may lack, so it is kept. A manifest without one is counted from its pods. */
 function initial(world: World, pdb: Pdb): Pdb {
-  const counted = pdb.expectedPods === 0;
-  const pods = counted ? world.cluster.podsIn(pdb.namespace).filter((pod) => selects(pdb, pod) && !pod.deletion) : [];
-  const expectedPods = counted ? pods.length : pdb.expectedPods;
-  const desiredHealthy =
-    pdb.maxUnavailable === undefined
-      ? scaled(pdb.minAvailable ?? 0, expectedPods)
-      : Math.max(0, expectedPods - scaled(pdb.maxUnavailable, expectedPods));
+  // A server that expects no pods means it: it cannot size a workload of bare pods, and then allows nothing.
+  const fromServer = pdb.current && pdb.resourceVersion !== '0';
+  if (pdb.expectedPods > 0 || fromServer) {
+    const desiredHealthy = desiredOf(pdb, pdb.expectedPods);
+    // An eviction lowers the allowance a moment before the count of healthy pods follows.
+    const most =
+      pdb.current && desiredHealthy === pdb.desiredHealthy ? desiredHealthy + pdb.disruptionsAllowed : Infinity;
+    return withHealthy({ ...pdb, desiredHealthy }, Math.min(pdb.currentHealthy, most));
+  }
+  const pods = world.cluster
+    .podsIn(pdb.namespace)
+    .filter((pod) => selects(pdb, pod) && !pod.deletion && pod.phase !== 'Finished');
+  const desiredHealthy = desiredOf(pdb, pods.length);
   const hasLimit = pdb.maxUnavailable !== undefined || pdb.minAvailable !== undefined;
-  const resolved = { ...pdb, expectedPods: hasLimit ? expectedPods : 0, desiredHealthy };
-  return withHealthy(resolved, counted ? pods.filter(isHealthy).length : pdb.currentHealthy);
+  const healthy = pdb.disruptionsAllowed > 0 ? desiredHealthy + pdb.disruptionsAllowed : pods.filter(isHealthy).length;
+  return withHealthy({ ...pdb, expectedPods: hasLimit ? pods.length : 0, desiredHealthy }, healthy);
 }
 
 /** Stands in for Kubernetes' disruption controller. Workloads are taken to keep their size. */

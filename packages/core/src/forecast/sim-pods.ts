@@ -69,7 +69,7 @@ export class SimulatedPods {
       ready: false,
       deletion: undefined,
     });
-    this.#start(replacement, this.#ancestors.get(pod.uid) ?? pod);
+    this.#start(replacement, this.#ancestors.get(pod.uid) ?? pod, pod);
   }
 
   /** Offers the unschedulable pods a node again. Call it when there is new room. */
@@ -82,18 +82,20 @@ export class SimulatedPods {
     this.#stoppedNodes.add(nodeName);
   }
 
-  #start(pod: Pod, ancestor: Pod): void {
+  #start(pod: Pod, ancestor: Pod, predecessor?: Pod): void {
     const world = this.#world;
     this.#ancestors.set(pod.uid, ancestor);
-    const nodeName = pod.nodeName || world.assumptions.place(pod);
+    const nodeName = pod.nodeName || world.assumptions.place(pod, predecessor);
     if (nodeName === undefined) {
       if (!pod.unschedulable) world.put('pods', { ...pod, unschedulable: true });
       return;
     }
-    world.put('pods', { ...pod, nodeName, unschedulable: false, phase: 'Running', startedAtMs: world.agenda.nowMs });
+    // A pod that the snapshot shows Pending stays so until it is Ready, and meanwhile no PDB guards it.
+    const phase = pod.uid === ancestor.uid ? pod.phase : 'Running';
+    world.put('pods', { ...pod, nodeName, unschedulable: false, phase, startedAtMs: world.agenda.nowMs });
     world.agenda.after(world.assumptions.readyMs(ancestor), () => {
       const current = world.current('pods', pod);
-      if (current && !current.deletion) world.put('pods', { ...current, ready: true });
+      if (current && !current.deletion) world.put('pods', { ...current, phase: 'Running', ready: true });
     });
   }
 

@@ -8,11 +8,15 @@ import { DEFAULT_ORPHAN_GRACE_MS, type RetireSettings } from '../retire/pass.ts'
 import { inTurn, Triggers } from '../retire/triggers.ts';
 import { Agenda } from './agenda.ts';
 import { type Assumptions, DEFAULT_ASSUMPTIONS } from './assumptions.ts';
+import { HeldProbes } from './held-probes.ts';
 import { SimulatedApi } from './sim-api.ts';
 import { simulateBudgets } from './sim-budgets.ts';
 import { SIMULATED_CLUSTER_NAME, SimulatedCloud } from './sim-cloud.ts';
 import { SimulatedPods } from './sim-pods.ts';
 import { World } from './world.ts';
+
+/** Enough to drain thousands of full nodes at once. */
+const MOST_STEPS = 2_000_000;
 
 /** How a call goes: after how long it takes effect, and whether it, or for `Force` its eviction, fails instead. */
 export interface CallFate {
@@ -26,6 +30,8 @@ export interface SimulationOptions {
   readonly self?: RetireSettings['self'];
   /** Default: every call succeeds at once. */
   readonly fateOf?: (effect: Effect) => CallFate;
+  /** Leaves out the repeats of a refused eviction while nothing changes, so that a wait of weeks costs nothing. */
+  readonly skipsProbes?: boolean;
 }
 
 /**
@@ -42,6 +48,7 @@ export class Simulation {
   readonly #journals = new Map<string, Journal>();
   /** For each node, when it is next looked at. */
   readonly #due = new Map<string, number>();
+  readonly #probes: HeldProbes | undefined;
   #downUntilMs = 0;
 
   constructor(cluster: MemoryCluster, options: SimulationOptions) {
@@ -51,6 +58,7 @@ export class Simulation {
     this.pods = new SimulatedPods(this.world);
     this.api = new SimulatedApi(this.world, this.pods);
     this.cloud = new SimulatedCloud(this.world, this.pods);
+    this.#probes = options.skipsProbes ? new HeldProbes(this.world) : undefined;
     this.#triggers = new Triggers(cluster);
     this.world.subscribe((change) => {
       for (const nodeName of this.#triggers.nodesFor(change)) this.#lookAt(nodeName, this.nowMs);
@@ -81,6 +89,12 @@ export class Simulation {
   /** Advances the clock to `untilMs`, or until `isDone`. */
   run(untilMs: number, isDone?: () => boolean): void {
     this.world.agenda.run(untilMs, isDone);
+  }
+
+  /** Runs until nothing is left to happen. A call that would be retried for ever is given up on. */
+  runToRest(): void {
+    let steps = 0;
+    this.run(Number.POSITIVE_INFINITY, () => ++steps > MOST_STEPS);
   }
 
   #lookAt(nodeName: string, wantedAtMs: number): void {
@@ -136,6 +150,7 @@ export class Simulation {
       this.#lookAt(record.spec.nodeName, this.nowMs);
     };
     journal.start(effect, this.nowMs);
+    if (this.#probes?.hold(effect, journal.last(effect.key)?.outcome, answer)) return;
     this.world.agenda.after(delayMs, () => {
       if (fails && effect.type !== 'Evict' && effect.type !== 'Force') answer({ type: 'Failed', message: 'no answer' });
       else if ('instanceId' in effect) this.cloud.carryOut(effect, journal.last(effect.key)?.outcome, answer);
