@@ -12,7 +12,7 @@ import {
 } from '../../packages/core/src/fit/testing/manifests.ts';
 import { emptiestFirst } from '../../packages/core/src/fit/testing/random-cluster.ts';
 
-const [MAX_RATIO, MAX_CALL_MS, RUNS] = [12, 100, 3];
+const [MAX_RATIO, MAX_CALL_MS, RUNS] = [12, 100, 5];
 const [PODS_PER_NODE, REPLICAS] = [30, 20];
 const CPU_MILLIS = [100, 250, 500];
 
@@ -30,11 +30,10 @@ function workload(index: number): PodOptions {
   return { namespace: `team${index % 50}`, requests, spec: specs[index % 3] };
 }
 
-function largeCluster(size: number, cpuMillis: number): MemoryCluster {
+function clusterOfSize(size: number): MemoryCluster {
   const nodes = Array.from({ length: size }, (_, index) =>
     nodeManifest(`node${index}`, {
       labels: { [LABELS.zone]: `zone${index % 3}` },
-      allocatable: { cpu: `${cpuMillis}m`, memory: '64Gi' },
     }),
   );
   const dice = new Dice(size);
@@ -59,38 +58,44 @@ function timed<T>(work: () => T, callsMs: number[]): T {
 
 function measure(cluster: MemoryCluster): { removed: number; totalMs: number; longestCallMs: number } {
   const candidates = emptiestFirst(cluster);
-  const runs = Array.from({ length: RUNS }, () => {
-    const callsMs: number[] = [];
-    const check = timed(() => new FitCheck(cluster, { leaving: new Set() }), callsMs);
-    const removed = candidates.filter((node) => {
-      const work = check.tryRemoveInSlices(node);
-      for (;;) {
-        const step = timed(() => work.next(), callsMs);
-        if (step.done) return step.value.fits;
-      }
-    }).length;
-    return {
-      removed,
-      totalMs: callsMs.reduce((a, b) => a + b),
-      longestCallMs: callsMs.reduce((a, b) => Math.max(a, b)),
-    };
-  });
-  const median = (values: number[]): number => Math.round(values.sort((a, b) => a - b)[RUNS >> 1] ?? 0);
-  return {
-    removed: median(runs.map((run) => run.removed)),
-    totalMs: median(runs.map((run) => run.totalMs)),
-    longestCallMs: Math.round(Math.max(...runs.map((run) => run.longestCallMs))),
-  };
+  const callsMs: number[] = [];
+  const check = timed(() => new FitCheck(cluster, { leaving: new Set() }), callsMs);
+  const removed = candidates.filter((node) => {
+    const work = check.tryRemoveInSlices(node);
+    for (;;) {
+      const step = timed(() => work.next(), callsMs);
+      if (step.done) return step.value.fits;
+    }
+  }).length;
+  const longestCallMs = callsMs.reduce((a, b) => Math.max(a, b));
+  return { removed, totalMs: callsMs.reduce((a, b) => a + b), longestCallMs };
 }
 
+function withCpu(cluster: MemoryCluster, cpuMillis: number): MemoryCluster {
+  const allocatable = { cpu: `${cpuMillis}m`, memory: '64Gi', pods: '110' };
+  for (const node of cluster.nodes()) cluster.tables.nodes.set({ ...node, allocatable });
+  return cluster;
+}
+
+const median = (values: number[]): number => values.sort((a, b) => a - b)[values.length >> 1] ?? 0;
+
+const [smallCluster, largeCluster] = [clusterOfSize(500), clusterOfSize(5000)];
 const rows = Object.entries({ roomy: 16_000, tight: 8000, full: 5000 }).map(([load, cpuMillis]) => {
-  const [small, large] = [measure(largeCluster(500, cpuMillis)), measure(largeCluster(5000, cpuMillis))];
+  // The sizes take turns, so that both meet the same heap and the same load on the machine.
+  const runs = Array.from({ length: RUNS }, () => ({
+    small: measure(withCpu(smallCluster, cpuMillis)),
+    large: measure(withCpu(largeCluster, cpuMillis)),
+  }));
+  const smallMs = median(runs.map(({ small }) => small.totalMs));
+  const largeMs = median(runs.map(({ large }) => large.totalMs));
   return {
     load,
-    removed: `${small.removed} / ${large.removed}`,
-    totalMs: `${small.totalMs} / ${large.totalMs}`,
-    ratio: Number((large.totalMs / small.totalMs).toFixed(1)),
-    longestCallMs: Math.max(small.longestCallMs, large.longestCallMs),
+    removed: `${runs[0]?.small.removed} / ${runs[0]?.large.removed}`,
+    totalMs: `${Math.round(smallMs)} / ${Math.round(largeMs)}`,
+    ratio: Number((largeMs / smallMs).toFixed(1)),
+    longestCallMs: Math.round(
+      Math.max(...runs.flatMap(({ small, large }) => [small.longestCallMs, large.longestCallMs])),
+    ),
   };
 });
 console.table(rows);

@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { FitCheck, MAX_MOVING_PODS, utilizationOf } from './index.ts';
 import { boundVolume, clusterOf, nodeManifest as node, podManifest as pod } from './testing/manifests.ts';
 
@@ -175,4 +175,20 @@ it('utilization is the largest share that workloads request of any resource', ()
   ];
   const cluster = clusterOf({ nodes: [node('old'), node('b')], pods });
   expect(cluster.nodes().map((each) => utilizationOf(cluster, each))).toEqual([0.5, 0]);
+});
+
+it('a large cluster is read once, and in slices', () => {
+  const nodes = Array.from({ length: 1000 }, (_, index) => node(`node${index}`));
+  const cluster = clusterOf({ nodes, pods: nodes.map(({ metadata }, index) => pod(`web-${index}`, metadata.name)) });
+  const podsOn = vi.spyOn(cluster, 'podsOn');
+  const check = new FitCheck(cluster, { leaving: new Set() });
+  let read = 0;
+  for (const candidate of cluster.nodes().slice(0, 20)) {
+    for (const _ of check.tryRemoveInSlices(candidate)) {
+      expect(podsOn.mock.calls.length - read).toBeLessThan(100);
+      read = podsOn.mock.calls.length;
+    }
+  }
+  expect(read).toBeGreaterThan(nodes.length);
+  expect(read).toBeLessThan(1.1 * nodes.length);
 });

@@ -1,7 +1,7 @@
 import type { Demand, Host } from './hosts.ts';
 import { memo } from './memo.ts';
 import type { Mover, Rivals, Scene } from './movers.ts';
-import { Openings } from './openings.ts';
+import { MAX_OPEN_HOSTS, Openings } from './openings.ts';
 import type { Spread } from './spread.ts';
 
 /** Most pods are sure of a place among their first few hosts, so the search starts narrow and widens. */
@@ -122,8 +122,8 @@ export function doubtAbout(mover: Mover, scene: Scene): string | undefined {
   if (rivals.portClashes > 0) closures.push({ domainOf: ({ node }) => node.name, domains: rivals.portClashes });
   const contest = { demand: shape.demand, rivals, closures };
   const rules = openings.spread;
-  // More hosts never spoil a guarantee, so it loses nothing to start at the width that was needed last time.
-  for (let width = shape.lastWidth ?? FIRST_WIDTH; ; width *= WIDENING) {
+  // Rivals only grow in number, so a narrower search than the last one is unlikely to do.
+  for (let width = shape.lastWidth ?? FIRST_WIDTH; width <= MAX_OPEN_HOSTS; width *= WIDENING) {
     const hosts = openings.first(width);
     if (
       rules.some((rule) => keepsRoomByDomain(hosts, rule, rules, contest)) ||

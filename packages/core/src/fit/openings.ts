@@ -7,6 +7,8 @@ import { Spread } from './spread.ts';
 
 /** Only so many of a pod's roomiest hosts are looked at, so that a refusal costs no more in a large cluster. */
 const MAX_HOSTS_PER_POD = 256;
+/** A guarantee rests on no more open hosts than this, for the same reason. */
+export const MAX_OPEN_HOSTS = 64;
 
 interface Domains {
   readonly topologyKey: string;
@@ -46,10 +48,11 @@ export class Openings {
   constructor(mover: Mover, scene: Scene, landed?: ReadonlyMap<string, Node>) {
     const { pod, shape } = mover;
     const { cluster, leaving, movers } = scene;
+    const { foes: foesByKey, anchors, spread } = shape.relations();
     this.#mover = mover;
     this.#leaving = leaving;
-    this.spread = shape.spread.map((scope) => new Spread(scope, pod, scene, landed));
-    for (const [topologyKey, foes] of shape.foes) {
+    this.spread = spread.map((scope) => new Spread(scope, pod, scene, landed));
+    for (const [topologyKey, foes] of foesByKey) {
       const nodes: (Node | undefined)[] = [];
       let moving = 0;
       for (const foe of foes) {
@@ -61,15 +64,15 @@ export class Openings {
       if (moving > 0) this.movingFoes.set(topologyKey, moving);
     }
     const stays = (anchor: Pod): boolean => !anchor.deletion && !leaving.has(anchor.nodeName);
-    const anchorNodes = shape.anchors.filter(stays).map((anchor) => cluster.node(anchor.nodeName));
-    const alone = shape.anchors.length === 1 && shape.anchors[0]?.uid === pod.uid;
+    const anchorNodes = anchors.filter(stays).map((anchor) => cluster.node(anchor.nodeName));
+    const alone = anchors.length === 1 && anchors[0]?.uid === pod.uid;
     this.#required = alone
       ? undefined
       : shape.placement.affinity?.map(({ topologyKey }) => domainsOf(topologyKey, anchorNodes));
   }
 
   /** The roomiest `count` open hosts, or as many as there are. */
-  first(count = MAX_HOSTS_PER_POD): readonly Host[] {
+  first(count = MAX_OPEN_HOSTS): readonly Host[] {
     const { hosts } = this.#mover.shape.reach;
     if (this.#required?.some(({ values }) => values.size === 0)) return [];
     while (this.#hosts.length < count && this.#hosts.length + this.#refused.length < MAX_HOSTS_PER_POD) {

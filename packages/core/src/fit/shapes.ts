@@ -13,15 +13,21 @@ export interface SpreadScope {
   readonly counted: readonly Pod[];
 }
 
+/** The other pods that bear on where a pod can go. */
+interface Relations {
+  readonly foes: ReadonlyMap<string, ReadonlySet<Pod>>;
+  /** The pods that match all of its affinity terms at once, which is what the scheduler asks for. */
+  readonly anchors: readonly Pod[];
+  readonly spread: readonly SpreadScope[];
+}
+
 /** Pods that the scheduler cannot tell apart, and all about them that does not depend on which nodes leave. */
 export interface Shape {
   readonly placement: Placement;
   readonly demand: Demand;
   readonly reach: Reach;
-  readonly foes: ReadonlyMap<string, ReadonlySet<Pod>>;
-  /** The pods that match all of its affinity terms at once, which is what the scheduler asks for. */
-  readonly anchors: readonly Pod[];
-  readonly spread: readonly SpreadScope[];
+  /** Found on first use: most candidates are refused by the first pod that is asked. */
+  relations(): Relations;
   /** How many hosts its last guarantee looked at. */
   lastWidth?: number;
 }
@@ -47,22 +53,31 @@ export class Shapes {
     const [placementId, labelsId] = [placement, labels].map((part) => memo(this.#ids, part, () => this.#ids.size));
     return memo(this.#shapes, `${namespace}/${placementId}/${labelsId}/${volumeNames}`, () => {
       const volumes = volumeNames.flatMap((name) => this.#cluster.volume(name) ?? []);
-      const [first, ...others] = placement.affinity ?? [];
+      let relations: Relations | undefined;
       return {
         placement,
         demand: this.#hosts.demandOf(placement.requests),
         reach: this.#hosts.reachOf(placement, volumes),
-        foes: this.#neighbours.foesOf(pod),
-        anchors: (first ? this.#neighbours.matching(first, namespace) : []).filter((anchor) =>
-          others.every((term) => matchesTerm(term, namespace, anchor)),
-        ),
-        spread: (placement.spread ?? []).map((rule) => ({
-          rule,
-          domains: this.#domainsOf(placement, rule),
-          counted: this.#neighbours.matching({ selector: rule.selector, namespaces: 'own' }, namespace),
-        })),
+        relations: (): Relations => (relations ??= this.#relationsOf(pod)),
       };
     });
+  }
+
+  #relationsOf(pod: Pod): Relations {
+    const { namespace } = pod;
+    const { placement } = pod.traits;
+    const [first, ...others] = placement.affinity ?? [];
+    return {
+      foes: this.#neighbours.foesOf(pod),
+      anchors: (first ? this.#neighbours.matching(first, namespace) : []).filter((anchor) =>
+        others.every((term) => matchesTerm(term, namespace, anchor)),
+      ),
+      spread: (placement.spread ?? []).map((rule) => ({
+        rule,
+        domains: this.#domainsOf(placement, rule),
+        counted: this.#neighbours.matching({ selector: rule.selector, namespaces: 'own' }, namespace),
+      })),
+    };
   }
 
   /** A node counts for a rule only if it has the keys of all the pod's rules. */
