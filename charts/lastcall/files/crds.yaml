@@ -1,0 +1,1024 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodepools.lastcall.sh
+spec:
+  group: lastcall.sh
+  scope: Cluster
+  names:
+    kind: NodePool
+    plural: nodepools
+    singular: nodepool
+    shortNames:
+      - lcpool
+    categories:
+      - lastcall
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Nodes
+          type: integer
+          jsonPath: .status.nodes
+        - name: Grace
+          type: string
+          jsonPath: .spec.disruption.terminationGracePeriod
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          required:
+            - spec
+          description: A set of nodes, with the rules for retiring them.
+          properties:
+            spec:
+              type: object
+              required:
+                - nodeSelector
+              properties:
+                nodeSelector:
+                  type: object
+                  description: The nodes that this pool manages.
+                  x-kubernetes-validations:
+                    - rule: (has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions) && size(self.matchExpressions) > 0)
+                      message: must not be empty, or the pool would select every node
+                  properties:
+                    matchLabels:
+                      type: object
+                      additionalProperties:
+                        type: string
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                    matchExpressions:
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - key
+                          - operator
+                        properties:
+                          key:
+                            type: string
+                            maxLength: 317
+                            pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                          operator:
+                            type: string
+                            enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                          values:
+                            maxItems: 256
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                paused:
+                  description: Choose no nodes. Disruptions under way go on. Default false.
+                  type: boolean
+                disruption:
+                  description: How nodes are retired, and when. An empty block disrupts nothing by itself.
+                  type: object
+                  properties:
+                    terminationGracePeriod:
+                      description: "Time from the cordon to the termination. Unset: no deadline, and no pod is forced. 0s: force at once."
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: type(self) == string && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                          message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
+                    ttlAfterFinished:
+                      description: How long a finished NodeDisruption is kept. Default 14d.
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: type(self) == string && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                          message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h), or Never
+                    loadBalancerDrainDelay:
+                      description: Time from leaving load balancers until daemons are stopped. Default 0s.
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: type(self) == string && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                          message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
+                    replacement:
+                      description: When a member of an Auto Scaling group is replaced. Default BeforeDrain.
+                      type: string
+                      enum:
+                        - BeforeDrain
+                        - AfterTermination
+                    surge:
+                      description: "SingleReplica: a one-replica Deployment gets a Ready pod elsewhere first. Default Never."
+                      type: string
+                      enum:
+                        - Never
+                        - SingleReplica
+                    drainRules:
+                      description: The first rule that matches a pod applies.
+                      maxItems: 50
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - behavior
+                        properties:
+                          namespaces:
+                            description: "Default: every namespace."
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 63
+                          podSelector:
+                            description: "Default: every pod."
+                            type: object
+                            properties:
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              matchExpressions:
+                                maxItems: 64
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                      maxLength: 317
+                                      pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                    values:
+                                      maxItems: 256
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 63
+                                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          behavior:
+                            type: string
+                            enum:
+                              - Drain
+                              - WaitCompleted
+                              - Skip
+                            description: Drain evicts the pod in its order; WaitCompleted protects it; Skip leaves it to go with the instance.
+                          order:
+                            description: "For Drain: lowest first, within the stage of the pod. Default 0."
+                            type: integer
+                            minimum: -2147483648
+                            maximum: 2147483647
+                    hooks:
+                      description: Annotations put on the Node at the cordon, which hold a step until their owner removes them.
+                      type: object
+                      properties:
+                        preDrain:
+                          maxItems: 20
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                        preTerminate:
+                          maxItems: 20
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                    expireAfter:
+                      description: The age at which a node is due, less a jitter of up to 5%. Budgets apply. Default Never.
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: type(self) == string && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                          message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h), or Never
+                    maxLifetime:
+                      description: The age by which a node is gone, whatever budgets say. Needs a terminationGracePeriod. Default Never.
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: type(self) == string && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                          message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h), or Never
+                    consolidationPolicy:
+                      description: Which spare nodes are removed. WhenUnderutilized is WhenEmptyOrUnderutilized. Default Never.
+                      type: string
+                      enum:
+                        - Never
+                        - WhenEmpty
+                        - WhenEmptyOrUnderutilized
+                        - WhenUnderutilized
+                    consolidateAfter:
+                      description: How long the workload pods of a node must be unchanged before it is consolidated. Default 10m.
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: type(self) == string && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                          message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h), or Never
+                    drift:
+                      description: Replace nodes that differ from what their Auto Scaling group would launch now. Default false.
+                      type: boolean
+                    rebalance:
+                      description: Replace spot nodes on a rebalance recommendation, as if drifted. Default false.
+                      type: boolean
+                    repair:
+                      description: When a node is unhealthy and replaced. Default none.
+                      maxItems: 20
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - type
+                          - statuses
+                          - after
+                        properties:
+                          type:
+                            type: string
+                            minLength: 1
+                            maxLength: 316
+                            description: The type of a Node condition, such as Ready.
+                          statuses:
+                            minItems: 1
+                            maxItems: 3
+                            type: array
+                            description: The statuses that count as unhealthy.
+                            items:
+                              type: string
+                              enum:
+                                - "True"
+                                - "False"
+                                - Unknown
+                          after:
+                            description: How long the condition must have had that status.
+                            x-kubernetes-int-or-string: true
+                            maxLength: 32
+                            pattern: ^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$
+                            x-kubernetes-validations:
+                              - rule: type(self) == string && (!self.startsWith('-') && ['s', 'm', 'h', 'd', 'w'].exists(unit, self.endsWith(unit)))
+                                message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
+                    budgets:
+                      description: 'Limits on voluntary starts; the smallest active one wins. Default [{nodes: "10%"}].'
+                      maxItems: 50
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - nodes
+                        properties:
+                          nodes:
+                            description: "How many nodes may be leaving at once: a number, or a percentage, rounded up."
+                            x-kubernetes-int-or-string: true
+                          per:
+                            description: "Makes the budget a rate: at most `nodes` starts in any period of this length."
+                            x-kubernetes-int-or-string: true
+                            maxLength: 32
+                            pattern: ^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$
+                            x-kubernetes-validations:
+                              - rule: type(self) == string && (!self.startsWith('-') && ['s', 'm', 'h', 'd', 'w'].exists(unit, self.endsWith(unit)))
+                                message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
+                          reasons:
+                            description: "The reasons that it limits. Default: all."
+                            maxItems: 50
+                            type: array
+                            items:
+                              type: string
+                              enum:
+                                - Empty
+                                - Underutilized
+                                - Expired
+                                - Drifted
+                                - Manual
+                          schedule:
+                            description: "A cron line: when the budget becomes active. Default: always active."
+                            type: string
+                            maxLength: 256
+                          duration:
+                            description: How long the budget stays active each time.
+                            x-kubernetes-int-or-string: true
+                            maxLength: 32
+                            pattern: ^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$
+                            x-kubernetes-validations:
+                              - rule: type(self) == string && (!self.startsWith('-') && ['s', 'm', 'h', 'd', 'w'].exists(unit, self.endsWith(unit)))
+                                message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
+                          timeZone:
+                            description: The IANA zone of the schedule. Default UTC.
+                            type: string
+                            maxLength: 256
+                    windows:
+                      description: If any are given, voluntary starts happen only in one.
+                      maxItems: 50
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - schedule
+                          - duration
+                        properties:
+                          schedule:
+                            type: string
+                            maxLength: 256
+                            description: "A cron line: when the window opens."
+                          duration:
+                            description: How long it stays open.
+                            x-kubernetes-int-or-string: true
+                            maxLength: 32
+                            pattern: ^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$
+                            x-kubernetes-validations:
+                              - rule: type(self) == string && (!self.startsWith('-') && ['s', 'm', 'h', 'd', 'w'].exists(unit, self.endsWith(unit)))
+                                message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
+                          timeZone:
+                            description: The IANA zone of the schedule. Default UTC.
+                            type: string
+                            maxLength: 256
+                    freezes:
+                      description: Times with no voluntary start, nor a force by one.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - from
+                          - until
+                        properties:
+                          from:
+                            type: string
+                            format: date-time
+                            description: When the freeze begins.
+                          until:
+                            type: string
+                            format: date-time
+                            description: When it ends.
+                    oneZoneAtATime:
+                      description: Start no node voluntarily while a node of another zone is leaving. Default false.
+                      type: boolean
+            status:
+              type: object
+              properties:
+                observedGeneration:
+                  type: integer
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                nodes:
+                  description: How many nodes this pool manages.
+                  type: integer
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodedisruptions.lastcall.sh
+spec:
+  group: lastcall.sh
+  scope: Cluster
+  names:
+    kind: NodeDisruption
+    plural: nodedisruptions
+    singular: nodedisruption
+    shortNames:
+      - nd
+    categories:
+      - lastcall
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Node
+          type: string
+          jsonPath: .spec.nodeName
+        - name: Reason
+          type: string
+          jsonPath: .status.reason
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Deadline
+          type: string
+          jsonPath: .status.deadline
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.message
+      schema:
+        openAPIV3Schema:
+          type: object
+          required:
+            - spec
+          description: One attempt to retire one node.
+          properties:
+            spec:
+              type: object
+              required:
+                - nodeName
+              properties:
+                nodeName:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  description: The Node to retire. The record is bound to its UID and instance on first sight.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: nodeName is immutable; create another NodeDisruption
+                reason:
+                  description: Why the node is retired.
+                  default: Manual
+                  type: string
+                  enum:
+                    - Empty
+                    - Underutilized
+                    - Expired
+                    - Drifted
+                    - MaxLifetime
+                    - Manual
+                    - Unhealthy
+                    - Deleted
+                    - Interrupted
+                terminationGracePeriod:
+                  description: "Default: that of the pool. An edit can bring the deadline nearer, never push it out."
+                  x-kubernetes-int-or-string: true
+                  maxLength: 32
+                  x-kubernetes-validations:
+                    - rule: type(self) == string && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                      message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
+                notAfter:
+                  description: A deadline that the cloud imposes. No hold moves it.
+                  type: string
+                  format: date-time
+                ttlSecondsAfterFinished:
+                  description: "Default: the ttlAfterFinished of the pool."
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                paced:
+                  description: Wait for the budgets and pacing of the pool before starting.
+                  type: boolean
+                cancel:
+                  description: Stop and undo, unless termination was already requested or the Node is being deleted.
+                  type: boolean
+                shrink:
+                  description: Lower the size of the Auto Scaling group by this node. Implied by Empty and Underutilized.
+                  type: boolean
+                lifecycleAction:
+                  description: "Set by the controller: the lifecycle action that waits for this disruption."
+                  type: object
+                  required:
+                    - group
+                    - hook
+                    - instanceID
+                    - startedAt
+                  properties:
+                    group:
+                      type: string
+                      maxLength: 255
+                    hook:
+                      type: string
+                      maxLength: 255
+                    instanceID:
+                      type: string
+                      maxLength: 32
+                    token:
+                      type: string
+                      maxLength: 64
+                    startedAt:
+                      type: string
+                      format: date-time
+                    completed:
+                      description: Set by the controller once the group has been told to go on.
+                      type: boolean
+            status:
+              type: object
+              properties:
+                phase:
+                  type: string
+                  enum:
+                    - Pending
+                    - Folded
+                    - Verifying
+                    - Replacing
+                    - Cordoning
+                    - Draining
+                    - Detaching
+                    - StoppingDaemons
+                    - StoppingCriticalDaemons
+                    - AwaitingTermination
+                    - Terminating
+                    - CleaningUp
+                    - Releasing
+                    - Undoing
+                    - Succeeded
+                    - Cancelled
+                    - Failed
+                reason:
+                  description: The strongest reason of this record and those folded into it.
+                  type: string
+                  enum:
+                    - Empty
+                    - Underutilized
+                    - Expired
+                    - Drifted
+                    - MaxLifetime
+                    - Manual
+                    - Unhealthy
+                    - Deleted
+                    - Interrupted
+                message:
+                  description: "One line: what holds the node, or how the disruption ended."
+                  type: string
+                observedGeneration:
+                  type: integer
+                requestedAt:
+                  description: When the controller first saw the record.
+                  type: string
+                  format: date-time
+                startedAt:
+                  description: The cordon; for the reason Deleted, the deletionTimestamp of the Node.
+                  type: string
+                  format: date-time
+                deadline:
+                  description: When the instance is terminated at the latest. Absent when there is none.
+                  type: string
+                  format: date-time
+                finishedAt:
+                  type: string
+                  format: date-time
+                foldedInto:
+                  description: The NodeDisruption that does the work, and whose result this mirrors.
+                  type: string
+                target:
+                  description: The one Node and machine that this record may touch.
+                  type: object
+                  required:
+                    - nodeUID
+                  properties:
+                    nodeUID:
+                      type: string
+                    instanceID:
+                      type: string
+                    systemUUID:
+                      type: string
+                pool:
+                  type: string
+                policy:
+                  description: The settings of the pool, as they were at the start.
+                  type: object
+                  properties:
+                    terminationGracePeriod:
+                      description: "Time from the cordon to the termination. Unset: no deadline, and no pod is forced. 0s: force at once."
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: type(self) == string && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                          message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
+                    ttlAfterFinished:
+                      description: How long a finished NodeDisruption is kept. Default 14d.
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: type(self) == string && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                          message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h), or Never
+                    loadBalancerDrainDelay:
+                      description: Time from leaving load balancers until daemons are stopped. Default 0s.
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: type(self) == string && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                          message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
+                    replacement:
+                      description: When a member of an Auto Scaling group is replaced. Default BeforeDrain.
+                      type: string
+                      enum:
+                        - BeforeDrain
+                        - AfterTermination
+                    surge:
+                      description: "SingleReplica: a one-replica Deployment gets a Ready pod elsewhere first. Default Never."
+                      type: string
+                      enum:
+                        - Never
+                        - SingleReplica
+                    drainRules:
+                      description: The first rule that matches a pod applies.
+                      maxItems: 50
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - behavior
+                        properties:
+                          namespaces:
+                            description: "Default: every namespace."
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 63
+                          podSelector:
+                            description: "Default: every pod."
+                            type: object
+                            properties:
+                              matchLabels:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              matchExpressions:
+                                maxItems: 64
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                      maxLength: 317
+                                      pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                    values:
+                                      maxItems: 256
+                                      type: array
+                                      items:
+                                        type: string
+                                        maxLength: 63
+                                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          behavior:
+                            type: string
+                            enum:
+                              - Drain
+                              - WaitCompleted
+                              - Skip
+                            description: Drain evicts the pod in its order; WaitCompleted protects it; Skip leaves it to go with the instance.
+                          order:
+                            description: "For Drain: lowest first, within the stage of the pod. Default 0."
+                            type: integer
+                            minimum: -2147483648
+                            maximum: 2147483647
+                    hooks:
+                      description: Annotations put on the Node at the cordon, which hold a step until their owner removes them.
+                      type: object
+                      properties:
+                        preDrain:
+                          maxItems: 20
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                        preTerminate:
+                          maxItems: 20
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                schedule:
+                  type: object
+                  required:
+                    - requestedDeadline
+                    - workloadsBy
+                    - daemonsAt
+                    - criticalDaemonsAt
+                    - hostDaemonsAt
+                  properties:
+                    requestedDeadline:
+                      type: string
+                      format: date-time
+                      description: The deadline before any hold moved it.
+                    workloadsBy:
+                      type: string
+                      format: date-time
+                      description: When workload pods must be gone.
+                    daemonsAt:
+                      type: string
+                      format: date-time
+                      description: The latest start of stopping ordinary daemons.
+                    criticalDaemonsAt:
+                      type: string
+                      format: date-time
+                      description: The latest start of stopping critical daemons.
+                    hostDaemonsAt:
+                      type: string
+                      format: date-time
+                      description: The latest start of stopping critical daemons on the host network.
+                hold:
+                  description: The hold in force, and how far it has moved the schedule.
+                  type: object
+                  required:
+                    - until
+                    - delayMs
+                  properties:
+                    until:
+                      type: string
+                      format: date-time
+                    delayMs:
+                      type: integer
+                instanceMissingSince:
+                  description: Since when the cloud has not found the instance.
+                  type: string
+                  format: date-time
+                ending:
+                  description: Why the disruption will not, or did not, succeed.
+                  type: object
+                  required:
+                    - phase
+                    - reason
+                    - message
+                  properties:
+                    phase:
+                      type: string
+                      enum:
+                        - Cancelled
+                        - Failed
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                group:
+                  description: The Auto Scaling group that the instance was in.
+                  type: object
+                  required:
+                    - name
+                  properties:
+                    name:
+                      type: string
+                replacement:
+                  description: The capacity that is brought up before the cordon.
+                  type: object
+                  required:
+                    - state
+                  properties:
+                    state:
+                      type: string
+                      enum:
+                        - Requested
+                        - Ready
+                        - Skipped
+                        - TimedOut
+                      description: "Skipped: none could be had first, so the group replaces the instance after its termination."
+                    method:
+                      description: Detach takes the old instance out of the group; Grow raises the desired capacity until it is gone.
+                      type: string
+                      enum:
+                        - Detach
+                        - Grow
+                    requestedAt:
+                      description: Stored before the group is asked.
+                      type: string
+                      format: date-time
+                    desiredBefore:
+                      description: The desired capacity that Grow started from.
+                      type: integer
+                    accepted:
+                      description: The group is known to have taken the request.
+                      type: boolean
+                    zone:
+                      description: Where the volumes of the node need the replacement to be.
+                      type: string
+                    earlierInstances:
+                      description: The members before the request, until one is Ready.
+                      type: array
+                      items:
+                        type: string
+                    instanceID:
+                      type: string
+                    nodeName:
+                      type: string
+                    undo:
+                      description: How far giving the replacement back has come.
+                      type: object
+                      properties:
+                        retiring:
+                          description: The NodeDisruption that drains and removes the replacement.
+                          type: string
+                        surplusSettled:
+                          description: The replacement is gone, or has been left in the group.
+                          type: boolean
+                    message:
+                      type: string
+                groupChange:
+                  description: The last change asked of the Auto Scaling group. Stored first, so that none is repeated blindly.
+                  type: object
+                  required:
+                    - action
+                    - instanceID
+                    - at
+                  properties:
+                    action:
+                      type: string
+                      enum:
+                        - Detach
+                        - Grow
+                        - Attach
+                        - Shrink
+                    instanceID:
+                      type: string
+                    at:
+                      type: string
+                      format: date-time
+                blockers:
+                  description: What holds the node now, soonest forced first; at most 20.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - kind
+                      - name
+                      - reason
+                      - message
+                    properties:
+                      kind:
+                        type: string
+                        description: Pod, Volume, LoadBalancer, Hook, Hold, Node, Instance, NodePool or NodeDisruption.
+                      namespace:
+                        type: string
+                      name:
+                        type: string
+                      reason:
+                        type: string
+                        description: One word that programs can rely on; the message is for people.
+                      message:
+                        type: string
+                      pdbs:
+                        description: The PodDisruptionBudgets in the way, as namespace/name.
+                        type: array
+                        items:
+                          type: string
+                      forceAt:
+                        description: "When this stops holding the node. Absent: it is waited for without limit."
+                        type: string
+                        format: date-time
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                timeline:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - phase
+                      - at
+                    properties:
+                      phase:
+                        type: string
+                        enum:
+                          - Pending
+                          - Folded
+                          - Verifying
+                          - Replacing
+                          - Cordoning
+                          - Draining
+                          - Detaching
+                          - StoppingDaemons
+                          - StoppingCriticalDaemons
+                          - AwaitingTermination
+                          - Terminating
+                          - CleaningUp
+                          - Releasing
+                          - Undoing
+                          - Succeeded
+                          - Cancelled
+                          - Failed
+                      at:
+                        type: string
+                        format: date-time
+                pods:
+                  description: "Each pod that is being or was removed: how, when and why."
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - namespace
+                      - name
+                      - uid
+                      - role
+                    properties:
+                      namespace:
+                        type: string
+                      name:
+                        type: string
+                      uid:
+                        type: string
+                      role:
+                        type: string
+                        enum:
+                          - Workload
+                          - Latecomer
+                          - Daemon
+                        description: A latecomer is a workload pod left until the taint.
+                      owner:
+                        description: The UID of its controller, by which a replacement is recognised.
+                        type: string
+                      unready:
+                        description: It was not Ready when the drain took it on.
+                        type: boolean
+                      forceAt:
+                        description: Set once the pod is known to be at risk of being forced.
+                        type: string
+                        format: date-time
+                      forcingAt:
+                        description: Stored before the pod is forced, so that a crash cannot hide a broken PDB.
+                        type: string
+                        format: date-time
+                      outcome:
+                        description: "Gone: it left, but not through a recorded call of ours. Left: it went down with the instance."
+                        type: string
+                        enum:
+                          - Evicted
+                          - Forced
+                          - Gone
+                          - Left
+                      at:
+                        type: string
+                        format: date-time
+                      gracePeriodSeconds:
+                        type: integer
+                      pdbs:
+                        description: The PodDisruptionBudgets that refused it, as namespace/name.
+                        type: array
+                        items:
+                          type: string
+                      message:
+                        type: string
