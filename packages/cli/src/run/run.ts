@@ -1,8 +1,9 @@
-import { type HttpAddress, runController } from '@lastcall/controller';
+import type { HttpAddress } from '@lastcall/controller';
 import type { RunOptions } from '../commands/run.ts';
 import { durationFlagMs } from '../flag-values.ts';
 import { UserError } from '../user-error.ts';
 import { VERSION } from '../version.ts';
+import { stopSignal } from './stop-signal.ts';
 
 function parseHttpAddress(text: string): HttpAddress {
   const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]*)):(\d{1,5})$/.exec(text) ?? [];
@@ -17,13 +18,9 @@ function parseHttpAddress(text: string): HttpAddress {
 export async function run(options: RunOptions): Promise<void> {
   if (options.clusterName.trim() === '') throw new UserError("--cluster-name is empty; give the cluster's name");
   const shutdownGraceMs = durationFlagMs('--shutdown-grace-period', options.shutdownGracePeriod);
-  const stopping = new AbortController();
-  const stop = (): void => {
-    stopping.abort();
-    // All state is in the API, so cutting a slow shutdown short loses nothing.
-    setTimeout(() => process.exit(0), Math.min(shutdownGraceMs, 2 ** 31 - 1)).unref();
-  };
-  process.once('SIGTERM', stop).once('SIGINT', stop);
+  const signal = stopSignal(shutdownGraceMs);
+  // Loaded only now, so that a signal during the load finds its handler.
+  const { runController } = await import('@lastcall/controller');
   await runController(
     {
       ...options,
@@ -34,6 +31,8 @@ export async function run(options: RunOptions): Promise<void> {
       orphanGraceMs: durationFlagMs('--orphan-grace-period', options.orphanGracePeriod),
       shutdownGraceMs,
     },
-    stopping.signal,
+    signal,
   );
+  // A credential plugin or provider that hangs cannot be cancelled, and would keep the process alive.
+  process.exit(0);
 }

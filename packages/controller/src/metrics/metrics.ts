@@ -1,44 +1,81 @@
 import type { CallSample } from '@lastcall/aws';
 import type { ResponseSample, WorkQueue } from '@lastcall/kube';
-import { Counter, Gauge, Registry } from 'prom-client';
+import { collectDefaultMetrics, Registry } from 'prom-client';
+import type { Context } from '../context.ts';
+import { CallMetrics } from './calls.ts';
+import { addGauge } from './gauge.ts';
+import { addDisruptionGauges } from './in-flight.ts';
+import { Outcomes } from './outcomes.ts';
+import { addPoolGauges } from './pools.ts';
 
+/** The default of 10 ms would wake an idle process a hundred times a second. */
+const EVENT_LOOP_SAMPLE_MS = 100;
+
+/** Everything that /metrics shows. No label holds the name of a node or a pod. */
 export class Metrics {
   readonly registry: Registry = new Registry();
+  readonly #calls = new CallMetrics(this.registry);
+  readonly #outcomes = new Outcomes(this.registry);
   readonly #queues = new Map<string, WorkQueue>();
-  readonly #apiRequests = new Counter({
-    name: 'lastcall_api_requests_total',
-    help: 'Requests to the API server.',
-    labelNames: ['method', 'resource', 'code'],
-    registers: [this.registry],
-  });
-  readonly #cloudCalls = new Counter({
-    name: 'lastcall_cloud_calls_total',
-    help: 'Calls to AWS.',
-    labelNames: ['action', 'code'],
-    registers: [this.registry],
-  });
+  #context: Context | undefined;
 
-  constructor() {
-    const queueAge = new Gauge({
-      name: 'lastcall_queue_oldest_wait_seconds',
-      help: 'How long the oldest ready item of a work queue has waited.',
-      labelNames: ['queue'],
-      registers: [this.registry],
-      collect: () => {
-        for (const [queue, items] of this.#queues) queueAge.set({ queue }, items.oldestWaitMs() / 1000);
-      },
+  constructor(version: string) {
+    const { registry } = this;
+    collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: EVENT_LOOP_SAMPLE_MS });
+    addGauge(registry, 'lastcall_build_info', 'Always 1.', ['version'], () => [[{ version }, 1]]);
+    addGauge(registry, 'lastcall_leader', '1 while this process acts; 0 on a standby and in a dry run.', [], () => [
+      [{}, Number(this.#acts())],
+    ]);
+    addGauge(
+      registry,
+      'lastcall_cache_stale_seconds',
+      'Time since the view of a kind was known to be current; 0 while its watch is healthy.',
+      ['kind'],
+      () =>
+        Object.entries(this.#context?.cluster.caches ?? {}).map(([kind, cache]) => [
+          { kind },
+          cache.staleForMs() / 1000,
+        ]),
+    );
+    addGauge(
+      registry,
+      'lastcall_queue_oldest_wait_seconds',
+      'How long the oldest ready item of a work queue has waited.',
+      ['queue'],
+      // The queues of a term that has ended only grow older.
+      () =>
+        this.#leading() ? [...this.#queues].map(([queue, items]) => [{ queue }, items.oldestWaitMs() / 1000]) : [],
+    );
+    addDisruptionGauges(registry, () => this.#leading());
+    addPoolGauges(registry, () => this.#leading());
+  }
+
+  /** Call once the caches are full: the records of the first list are history, and were counted by an earlier leader. */
+  follow(context: Context): void {
+    this.#context = context;
+    context.cluster.subscribe((change) => {
+      if (change.kind === 'disruptions' && this.#acts()) this.#outcomes.observe(change.before, change.after);
     });
   }
 
-  observeApi({ method, resourcePlural, status }: ResponseSample): void {
-    this.#apiRequests.inc({ method, resource: resourcePlural, code: status });
+  observeApi(sample: ResponseSample): void {
+    this.#calls.observeApi(sample);
   }
 
-  observeCloud({ action, code }: CallSample): void {
-    this.#cloudCalls.inc({ action, code });
+  observeCloud(sample: CallSample): void {
+    this.#calls.observeCloud(sample);
   }
 
   trackQueue(name: string, queue: WorkQueue): void {
     this.#queues.set(name, queue);
+  }
+
+  /** Only the leader reports on the cluster, so that sums over replicas are right. */
+  #leading(): Context | undefined {
+    return this.#context?.isLeader() ? this.#context : undefined;
+  }
+
+  #acts(): boolean {
+    return this.#leading()?.settings.dryRun === false;
   }
 }
