@@ -26,12 +26,21 @@ spec:
         - name: Nodes
           type: integer
           jsonPath: .status.nodes
+        - name: Due
+          type: integer
+          jsonPath: .status.due
+        - name: In-Flight
+          type: integer
+          jsonPath: .status.inFlight
         - name: Grace
           type: string
           jsonPath: .spec.disruption.terminationGracePeriod
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.message
       schema:
         openAPIV3Schema:
           type: object
@@ -378,6 +387,7 @@ spec:
                 observedGeneration:
                   type: integer
                 conditions:
+                  description: Ready, Breaker, Overdue and NodesLeftAlone.
                   type: array
                   items:
                     type: object
@@ -405,9 +415,325 @@ spec:
                         format: date-time
                       observedGeneration:
                         type: integer
+                message:
+                  description: "One line: what the pool is doing, or why nothing is starting."
+                  type: string
                 nodes:
                   description: How many nodes this pool manages.
                   type: integer
+                due:
+                  description: How many have a reason to be retired and have not started.
+                  type: integer
+                inFlight:
+                  description: How many are being retired.
+                  type: integer
+                overdue:
+                  description: How many are no longer sure to be gone by maxLifetime.
+                  type: integer
+                allowed:
+                  description: How many more nodes the budgets would let start now, by reason.
+                  type: object
+                  properties:
+                    Empty:
+                      type: integer
+                    Underutilized:
+                      type: integer
+                    Expired:
+                      type: integer
+                    Drifted:
+                      type: integer
+                    Manual:
+                      type: integer
+                nextDueAt:
+                  description: When the next node falls due by its age.
+                  type: string
+                  format: date-time
+                waiting:
+                  description: Why due nodes have not started, next in line first.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - node
+                      - reason
+                      - cause
+                      - message
+                    properties:
+                      node:
+                        type: string
+                      reason:
+                        type: string
+                        enum:
+                          - Empty
+                          - Underutilized
+                          - Expired
+                          - Drifted
+                          - MaxLifetime
+                          - Manual
+                          - Unhealthy
+                          - Deleted
+                          - Interrupted
+                        description: Why it would be retired.
+                      cause:
+                        type: string
+                        enum:
+                          - InvalidPool
+                          - Paused
+                          - Held
+                          - Breaker
+                          - Cooldown
+                          - DoNotDisrupt
+                          - Cordoned
+                          - InstanceUnread
+                          - GroupRolling
+                          - GroupMinimum
+                          - ScaleInProtected
+                          - Replacement
+                          - ProtectedPod
+                          - PodDisruptionBudget
+                          - DoesNotFit
+                          - TooManyUnhealthy
+                          - Window
+                          - Freeze
+                          - Budget
+                          - Rate
+                          - Settling
+                          - Zone
+                          - Pacing
+                        description: What stands in the way, in one word.
+                      message:
+                        type: string
+                      until:
+                        description: When that ends, if it is known.
+                        type: string
+                        format: date-time
+                kept:
+                  description: Why consolidation keeps nodes that it has looked at.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - node
+                      - reason
+                      - cause
+                      - message
+                    properties:
+                      node:
+                        type: string
+                      reason:
+                        type: string
+                        enum:
+                          - Empty
+                          - Underutilized
+                          - Expired
+                          - Drifted
+                          - MaxLifetime
+                          - Manual
+                          - Unhealthy
+                          - Deleted
+                          - Interrupted
+                        description: Why it would be retired.
+                      cause:
+                        type: string
+                        enum:
+                          - InvalidPool
+                          - Paused
+                          - Held
+                          - Breaker
+                          - Cooldown
+                          - DoNotDisrupt
+                          - Cordoned
+                          - InstanceUnread
+                          - GroupRolling
+                          - GroupMinimum
+                          - ScaleInProtected
+                          - Replacement
+                          - ProtectedPod
+                          - PodDisruptionBudget
+                          - DoesNotFit
+                          - TooManyUnhealthy
+                          - Window
+                          - Freeze
+                          - Budget
+                          - Rate
+                          - Settling
+                          - Zone
+                          - Pacing
+                        description: What stands in the way, in one word.
+                      message:
+                        type: string
+                      until:
+                        description: When that ends, if it is known.
+                        type: string
+                        format: date-time
+                leftAlone:
+                  description: Selected nodes that another pool selects too, or that Karpenter owns.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - node
+                      - message
+                    properties:
+                      node:
+                        type: string
+                      message:
+                        type: string
+                ledger:
+                  description: What the limits must remember across restarts. Not a stable interface.
+                  type: object
+                  properties:
+                    starting:
+                      description: Nodes that are chosen and not yet cordoned. Written before their records are.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - node
+                          - record
+                          - reason
+                          - at
+                        properties:
+                          node:
+                            type: string
+                          record:
+                            type: string
+                          reason:
+                            type: string
+                            enum:
+                              - Empty
+                              - Underutilized
+                              - Expired
+                              - Drifted
+                              - MaxLifetime
+                              - Manual
+                              - Unhealthy
+                              - Deleted
+                              - Interrupted
+                          at:
+                            type: string
+                            format: date-time
+                          notAfter:
+                            type: string
+                            format: date-time
+                    starts:
+                      description: The starts that rate budgets count, oldest first.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - at
+                          - reason
+                          - count
+                        properties:
+                          at:
+                            type: string
+                            format: date-time
+                          reason:
+                            type: string
+                            enum:
+                              - Empty
+                              - Underutilized
+                              - Expired
+                              - Drifted
+                              - MaxLifetime
+                              - Manual
+                              - Unhealthy
+                              - Deleted
+                              - Interrupted
+                          count:
+                            type: integer
+                    cooldowns:
+                      description: Nodes whose disruption was cancelled or failed within the last hour.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - node
+                          - since
+                        properties:
+                          node:
+                            type: string
+                          since:
+                            type: string
+                            format: date-time
+                    blocked:
+                      description: Due nodes behind a PodDisruptionBudget that something other than Lastcall has used up.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - node
+                          - since
+                        properties:
+                          node:
+                            type: string
+                          since:
+                            type: string
+                            format: date-time
+                    displaced:
+                      description: Workloads moved off a node whose new pods, those created in this span, are not Ready yet.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - node
+                          - namespace
+                          - owner
+                          - from
+                          - until
+                        properties:
+                          node:
+                            type: string
+                          namespace:
+                            type: string
+                          owner:
+                            type: string
+                          from:
+                            type: string
+                            format: date-time
+                          until:
+                            type: string
+                            format: date-time
+                          unready:
+                            type: boolean
+                    unreplaced:
+                      description: Terminated members of Auto Scaling groups for which no new node has become Ready.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - node
+                          - group
+                          - from
+                          - goneAt
+                        properties:
+                          node:
+                            type: string
+                          group:
+                            type: string
+                          from:
+                            type: string
+                            format: date-time
+                          goneAt:
+                            type: string
+                            format: date-time
+                    failedReplacement:
+                      description: The latest disruption, within the last hour, that gave up waiting for its replacement.
+                      type: object
+                      required:
+                        - node
+                        - at
+                      properties:
+                        node:
+                          type: string
+                        at:
+                          type: string
+                          format: date-time
+                    readUntil:
+                      description: Records that finished up to this time have been taken into the ledger.
+                      type: string
+                      format: date-time
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
