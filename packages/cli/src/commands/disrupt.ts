@@ -18,6 +18,7 @@ export function addDisrupt(program: Command): void {
     .option('-l, --selector <selector>', 'the managed nodes that have these labels')
     .option('--grace-period <duration>', "the time from the cordon to the deadline (default: the pool's)")
     .option('--paced', "start each node only as the pool's budgets and pacing allow")
+    .option('--shrink', "make each node's Auto Scaling group one smaller, so that nothing replaces the node")
     .option('--wait', 'show progress until the end, and fail unless every node is retired')
     .addOption(outputOption())
     .action(async (nodes: string[]) =>

@@ -7,7 +7,7 @@ import {
   type NodeDisruption,
   parseSelector,
 } from '@lastcall/api';
-import { type Cluster, membershipOf, type Node, recordName, whyUnmanaged } from '@lastcall/core';
+import { budgetWarnings, type Cluster, membershipOf, type Node, recordName, whyUnmanaged } from '@lastcall/core';
 import type { KubeClient } from '@lastcall/kube';
 import { readCluster, withClient } from '../cluster-access.ts';
 import type { DisruptOptions } from '../commands/disrupt.ts';
@@ -53,7 +53,12 @@ function create(client: KubeClient, node: Node, options: DisruptOptions): Promis
     apiVersion: API_VERSION,
     kind: NODE_DISRUPTIONS.kind,
     metadata: { generateName: recordName(node.name, '') },
-    spec: { nodeName: node.name, terminationGracePeriod: options.gracePeriod, paced: options.paced },
+    spec: {
+      nodeName: node.name,
+      terminationGracePeriod: options.gracePeriod,
+      paced: options.paced,
+      shrink: options.shrink,
+    },
   } satisfies NodeDisruption);
 }
 
@@ -72,10 +77,12 @@ export async function disrupt(names: string[], options: DisruptOptions): Promise
       ...slices.map((fieldSelector) => readCluster(client, ['pods'], { into: cluster, fieldSelector })),
     ]);
     const nowMs = client.clock.nowMs();
+    const nodes = targets.map(({ node }) => node);
+    if (!options.paced) budgetWarnings(cluster, nodes, nowMs).forEach(warn);
     for (const target of targets) warningsFor(cluster, target, options.gracePeriod, nowMs).forEach(warn);
 
     let records: NodeDisruption[] = [];
-    for (const { node } of targets) {
+    for (const node of nodes) {
       const record = await create(client, node, options);
       records.push(record);
       if (!options.output) print(escapeText(`nodedisruption/${record.metadata.name} created (node ${node.name})`));

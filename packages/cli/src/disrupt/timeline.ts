@@ -34,6 +34,8 @@ function phaseMoment(phase: Phase, atMs: number, status: NodeDisruptionStatus): 
     case 'Replacing':
       return { label: 'replacing', text: 'waiting for a new node first' };
     case 'Cordoning':
+      if (status.replacement?.state === 'Ready')
+        return { label: 'replaced', text: `node ${status.replacement.nodeName} is Ready in its place` };
       return status.ending ? undefined : { label: 'verified', text: `${instance} is this cluster's and this node's` };
     case 'Draining': {
       const text = status.deadline
