@@ -30,7 +30,9 @@ export function isFinal(phase: Phase | undefined): phase is FinalPhase {
 }
 
 const blockerSchema = z.object({
-  kind: z.string().describe('Pod, Volume, LoadBalancer, Hook, Hold, Node, Instance, NodePool or NodeDisruption.'),
+  kind: z
+    .string()
+    .describe('Pod, Volume, LoadBalancer, Hook, Hold, Node, Instance, AutoScalingGroup, NodePool or NodeDisruption.'),
   namespace: z.string().optional(),
   name: z.string(),
   reason: z.string().describe('One word that programs can rely on; the message is for people.'),
@@ -55,7 +57,10 @@ const podEntrySchema = z.object({
     .describe('Gone: it left, but not through a recorded call of ours. Left: it went down with the instance.'),
   at: time().optional(),
   gracePeriodSeconds: z.int().optional(),
-  pdbs: z.array(z.string()).optional().describe('The PodDisruptionBudgets that refused it, as namespace/name.'),
+  pdbs: z
+    .array(z.string())
+    .optional()
+    .describe('The PodDisruptionBudgets in its way, or that forcing it broke, as namespace/name.'),
   message: z.string().optional(),
 });
 export type PodEntry = z.infer<typeof podEntrySchema>;

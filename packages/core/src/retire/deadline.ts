@@ -13,6 +13,7 @@ import { type Disruption, type Hold, holdOn } from '../model/index.ts';
 import { needsOf, workloadsOf } from './cast.ts';
 import type { Pass } from './pass.ts';
 import {
+  LAST_EVICTION_MS,
   longestGraceMs,
   MINIMUM_GRACE_SECONDS,
   mapSchedule,
@@ -24,7 +25,7 @@ import {
 const NEVER_MS = Number.POSITIVE_INFINITY;
 const UNHEALTHY_GRACE_MS = 2 * MINUTE_MS;
 const BRIEF_OVERTIME_MS = MINIMUM_GRACE_SECONDS * SECOND_MS;
-const LONG_OVERTIME_MS = 30 * SECOND_MS;
+const LONG_OVERTIME_MS = 30 * SECOND_MS - LAST_EVICTION_MS;
 /** Stands in for a hold without an end, and leaves room to add to it within four-digit years. */
 const LATEST_HOLD_MS = Date.UTC(9000, 0);
 
@@ -126,8 +127,11 @@ function lastMomentFor(pass: Pass, imposedMs: number, hold: Hold): number {
  * Overtime is granted once, by the first pass at or after the time by which workloads must be gone, and only if this
  * process had no chance to act before: the grace period is 0s, or the controller was down.
  */
-function overtimeUntilMs({ journal: { punctuality }, schedule: { workloadsByMs }, nowMs }: Pass): number {
-  if (nowMs < workloadsByMs) return 0;
+function overtimeUntilMs(pass: Pass): number {
+  const { nowMs } = pass;
+  const { punctuality } = pass.journal;
+  const { workloadsByMs } = pass.schedule;
+  if (pass.isBefore(workloadsByMs)) return 0;
   const knewInTime = punctuality?.workloadsByMs === workloadsByMs;
   if (knewInTime && punctuality.passAtMs >= workloadsByMs) return punctuality.overtimeUntilMs ?? 0;
   if (nowMs - workloadsByMs > BRIEF_OVERTIME_MS) return nowMs + LONG_OVERTIME_MS;

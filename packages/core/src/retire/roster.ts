@@ -76,6 +76,15 @@ function toldAt({ dueAtMs, graceSeconds }: NonNullable<Pod['deletion']>): Partia
   return { at: toTime(dueAtMs - graceSeconds * SECOND_MS), gracePeriodSeconds: graceSeconds };
 }
 
+/** An eviction breaks no PDB. At the last call it may still override a protection or a hook, which the entry goes on to say. */
+function evicted({ forcingAt, message }: PodEntry): Partial<PodEntry> {
+  return {
+    outcome: 'Evicted',
+    pdbs: undefined,
+    message: forcingAt && message && `at its last call, though ${message}`,
+  };
+}
+
 function outcomeOf(
   entry: PodEntry,
   pod: Pod | undefined,
@@ -87,7 +96,7 @@ function outcomeOf(
   if (told) {
     const when = { at: toTime(told.atMs), gracePeriodSeconds: told.graceSeconds };
     return told.refusal === undefined
-      ? { ...when, outcome: 'Evicted', message: entry.forcingAt && entry.message }
+      ? { ...when, ...evicted(entry) }
       : { ...when, outcome: 'Forced', message: `deleted at its last call: ${told.refusal}` };
   }
   if (keys.some((key) => journal.isRunning(key))) return undefined;
@@ -96,7 +105,7 @@ function outcomeOf(
   const forced = { outcome: 'Forced', message: `deleted at its last call: ${entry.message ?? 'not evicted'}` } as const;
   if (pod?.deletion) {
     const when = toldAt(pod.deletion);
-    if (pod.deletion.byEviction) return { ...when, outcome: 'Evicted', message: entry.forcingAt && entry.message };
+    if (pod.deletion.byEviction) return { ...when, ...evicted(entry) };
     return entry.forcingAt ? { ...when, ...forced } : { ...when, outcome: 'Gone', message: 'deleted by someone else' };
   }
   const at = toTime(nowMs);

@@ -1,5 +1,5 @@
 import { MINUTE_MS, type PodEntry, SECOND_MS, toMs, toTime } from '@lastcall/api';
-import { type Pod, pdbsOf, qualifiedName } from '../model/index.ts';
+import { evictionVerdict, type Pod, pdbsOf, qualifiedName } from '../model/index.ts';
 import { forceKey } from './effects.ts';
 import { evict, type Obstacle, pdbObstacle } from './evictions.ts';
 import { type Pass, retryAtMs } from './pass.ts';
@@ -67,9 +67,11 @@ function force(pass: Pass, stage: Stage, pod: Pod): boolean {
   const entry = pass.roster.enrol(pod, stage.role(pod));
   const firstTry = !pass.journal.last(key) && !pass.journal.isRunning(key);
   if (firstTry) {
-    const refusal = pdbObstacle(pod, pdbsOf(pass.cluster, pod));
-    const message = refusal?.message ?? entry.message;
-    pass.roster.update(entry, { forcingAt: toTime(pass.nowMs), pdbs: refusal?.pdbs ?? entry.pdbs, message });
+    const selecting = pdbsOf(pass.cluster, pod);
+    // A PDB that has allowance now may lose it to another pod of this same pass.
+    const pdbs = evictionVerdict(pod, selecting) === 'free' ? undefined : selecting.map(qualifiedName).sort();
+    const message = pdbObstacle(pod, selecting)?.message ?? entry.message;
+    pass.roster.update(entry, { forcingAt: toTime(pass.nowMs), pdbs, message });
     pass.storeFirst = true;
   }
   pass.attempt(

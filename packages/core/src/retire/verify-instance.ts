@@ -1,4 +1,4 @@
-import type { Instance } from '../cloud/index.ts';
+import { belongsToCluster, type Instance } from '../cloud/index.ts';
 import type { Node } from '../model/index.ts';
 
 export interface Objection {
@@ -25,10 +25,9 @@ export function verifyInstance(
   instance: Instance,
   { clusterName, isProtected }: { clusterName: string; isProtected: boolean },
 ): Objection | undefined {
-  const { id, tags } = instance;
-  const clusterTag = `kubernetes.io/cluster/${clusterName}`;
-  if (!Object.hasOwn(tags, clusterTag) && tags['eks:cluster-name'] !== clusterName) {
-    const message = `instance ${id} has neither the tag ${clusterTag} nor eks:cluster-name=${clusterName}; check --cluster-name`;
+  const { id } = instance;
+  if (!belongsToCluster(instance, clusterName)) {
+    const message = `instance ${id} has neither the tag kubernetes.io/cluster/${clusterName} nor eks:cluster-name=${clusterName}; check --cluster-name`;
     return { reason: 'WrongCluster', message };
   }
   const addresses = new Set(instance.addresses.map(canonical));
