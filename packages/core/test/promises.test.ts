@@ -73,11 +73,14 @@ function play({ apps, graceSeconds, delaySeconds, hooks, detachMs, deadKubelet, 
   const original = s.cluster.podsOn('a');
   const goneAtMs = new Map();
   const deadlines = new Set();
+  const crashedAtMs = [];
   let changes = 0;
   s.sim.world.subscribe(({ kind, before, after }) => {
     if (kind === 'pods' && !after) goneAtMs.set(before.uid, s.sim.nowMs);
     if (kind === 'disruptions' && after?.status.startedAt) deadlines.add(after.status.deadline);
-    if (crashes.includes(++changes)) s.sim.world.agenda.after(0, () => s.sim.restart(0));
+    if (!crashes.includes(++changes)) return;
+    crashedAtMs.push(s.sim.nowMs);
+    s.sim.world.agenda.after(0, () => s.sim.restart(0));
   });
   s.disrupt();
   s.runTo(4000);
@@ -87,6 +90,7 @@ function play({ apps, graceSeconds, delaySeconds, hooks, detachMs, deadKubelet, 
     original,
     goneAtMs,
     deadlines,
+    crashedAtMs,
     left: s.cluster.podsOn('a'),
     accepted: s.sim.api.requests.filter(({ accepted }) => accepted),
     termination: s.sim.cloud.terminations.get('i-a'),
@@ -104,7 +108,7 @@ const graceMs = ({ traits }) => Math.max(1, traits.graceSeconds) * 1000;
 
 describe('over random pods, PDBs, deadlines, faults and crashes', () => {
   it('the deadline holds, no restart moves it, and without one nothing is forced', () => {
-    holds(({ status, accepted, termination, deadlines }, { graceSeconds, crashes }) => {
+    holds(({ status, accepted, termination, deadlines, crashedAtMs, workloadsByMs }, { graceSeconds }) => {
       expect(deadlines.size).toBe(1);
       if (graceSeconds === undefined) {
         expect(accepted.filter(({ verb, graceSeconds }) => verb === 'delete' && graceSeconds > 0)).toEqual([]);
@@ -112,9 +116,12 @@ describe('over random pods, PDBs, deadlines, faults and crashes', () => {
         return;
       }
       expect(status.phase).toBe('Succeeded');
-      // Under 0s no pod can be told in time: 2 s, the last eviction, and more only if the controller goes down meanwhile.
-      const overtimeMs = crashes.length > 0 ? 30_000 : 2500;
-      expect(termination.requestedAtMs - T0).toBeLessThanOrEqual(graceSeconds * 1000 || overtimeMs);
+      // Only pods that could not be told in time delay it: under 0s, or when the controller went down past W.
+      const toldAfterCrash = crashedAtMs.some(
+        (crashMs) => crashMs >= workloadsByMs && accepted.some((each) => each.graceSeconds > 0 && each.atMs >= crashMs),
+      );
+      const overtimeMs = toldAfterCrash ? 30_000 : graceSeconds === 0 ? 2500 : 0;
+      expect(termination.requestedAtMs - T0).toBeLessThanOrEqual(graceSeconds * 1000 + overtimeMs);
     });
   });
 
