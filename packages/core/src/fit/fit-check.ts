@@ -1,4 +1,5 @@
 import type { DrainPolicy } from '@lastcall/api';
+import { finish, type Work } from '../fleet/work.ts';
 import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
 import { qualifiedName } from '../model/object.ts';
@@ -13,8 +14,6 @@ import { Shapes } from './shapes.ts';
 
 /** Each removal re-examines every pod that needs a node, so this bounds the cost of a call. */
 export const MAX_MOVING_PODS = 1000;
-
-type Work<Result> = Generator<void, Result, void>;
 
 const NODES_PER_SLICE = 50;
 const PODS_PER_SLICE = 25;
@@ -83,11 +82,7 @@ export class FitCheck {
   }
 
   tryRemove(node: Node): Fit {
-    const work = this.tryRemoveInSlices(node);
-    for (;;) {
-      const step = work.next();
-      if (step.done) return step.value;
-    }
+    return finish(this.tryRemoveInSlices(node));
   }
 
   /** For a caller that must not block. One call must finish before the next begins. */
