@@ -97,6 +97,7 @@ describe('a mistake', () => {
       '1: apiVersion: "lastcal.sh/v1alpha1" has no NodePool; did you mean lastcall.sh/v1alpha1?',
     ],
     [object('v1', 'Deployment'), '1: apiVersion: "v1" has no Deployment; did you mean apps/v1?'],
+    [object('v1', '""'), '2: kind: "" is not the name of a kind'],
     [object('v1', 'Pdo'), '2: kind: "Pdo" is not a kind; did you mean Pod?'],
     ['apiversion: v1\nkind: Pod', '1: apiversion: unknown field; did you mean apiVersion?'],
     ['apiVersion: v1\nkind: Pod\nmetadata: {}', '3: metadata.name: is missing'],

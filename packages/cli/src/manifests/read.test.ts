@@ -155,6 +155,8 @@ describe('what cannot be read', () => {
     ['an unknown alias', 'a: 1\nb: *x', ':2: is not valid YAML or JSON: unidentified alias'],
     ['a bare cron line', 'a: 1\nschedule: */5 * * * *', ':2: is not valid YAML: a value that starts with * or @'],
     ['a Helm template', 'a: 1\nb:\n  name: {{ .Values.name }}', ':3: is a template'],
+    ['a Markdown fence', '```yaml\na: 1\n```', ':1: has a Markdown fence'],
+    ['a no-break space', 'a: 1\nb:\u00a02\nc: 3', 'has a no-break'],
     ['an archive', gzipSync(CLEAN), ': is not UTF-8 or UTF-16 text'],
     ['deep JSON', `{"a":${'['.repeat(100_000)}`, ':1: is nested more than 100 levels'],
     ['deep YAML', `a: ${'['.repeat(100_000)}`, ':1: is nested more than 100 levels'],

@@ -65,9 +65,10 @@ export function checkManifests(manifests: readonly Manifest[]): Review {
     const exported = object.metadata.uid !== undefined;
     const title = `${kind.kind} ${name}`;
     const earlier = seen.get(title);
+    if (earlier && JSON.stringify(earlier.manifest.object) === JSON.stringify(manifest.object)) return;
     seen.set(title, { manifest, exported });
     objects.push({ manifest, kind, name, layOver: kind.prepare(object) });
-    if (!earlier || JSON.stringify(earlier.manifest.object) === JSON.stringify(manifest.object)) return;
+    if (!earlier) return;
     // An edit laid over a dump is deliberate. Two objects written into one file under one name are a slip.
     const slip = earlier.manifest.file === manifest.file && !earlier.exported && !exported;
     (slip ? errors : warnings).add(() => {

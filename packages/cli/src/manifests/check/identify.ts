@@ -67,5 +67,6 @@ export function identify(object: unknown): Identified {
   const meant = misspelled(kind, names) ?? names.find((name) => slips(kind, name) === 1);
   if (meant && meant !== kind) return mistyped('kind', `${shown(kind)} is not a kind; did you mean ${meant}?`);
   if (meant) return mistyped('items', 'must be a list; start each item with "- "');
+  if (!/^[A-Za-z][-A-Za-z0-9]*$/.test(kind)) return mistyped('kind', `${shown(kind)} is not the name of a kind`);
   return { type: 'Unrelated', group, kind, object };
 }

@@ -16,8 +16,8 @@ export class Expander {
 
   /** `keys` counts the null fields too. `characters` is the length of the text that the value came from. */
   expand(value: unknown, characters: number): { tree: unknown; keys: number } {
-    const before = this.#allowance;
-    this.#allowance += characters * VALUE_COST;
+    const before = Math.max(0, this.#allowance);
+    this.#allowance = before + characters * VALUE_COST;
     this.#keys = 0;
     const tree = this.#copy(value, '', 0);
     // What one document leaves unused is not passed on, or padding would buy expansion.

@@ -34,7 +34,8 @@ function adviceFor(reason: string, line: string): string {
   if (/maxTotalMergeKeys/.test(reason)) return `merges more than ${MERGED_KEYS} keys with <<`;
   if (/^(<{7}|={7}|>{7})/.test(line)) return 'has a merge conflict marker; resolve the conflict';
   if (line.includes('{{')) return 'is a template; render it first, as with helm template';
-  if (/^\s*[\u00a0\u2000-\u200b]/.test(line)) return 'is indented with a no-break space; use plain spaces';
+  if (line.startsWith('```')) return 'has a Markdown fence; remove the lines of backticks';
+  if (/[\u00a0\u2000-\u200b]/.test(line)) return 'has a no-break or other special space; use plain spaces';
   if (/:\s+(@|\*[\s/])/.test(line)) return 'is not valid YAML: a value that starts with * or @ needs quotes';
   if (reason === UNDER_INDENTED) return 'is not valid YAML: a bracket or quote above this line is not closed';
   return `is not valid YAML or JSON: ${reason.slice(0, 200)}`;
@@ -43,8 +44,11 @@ function adviceFor(reason: string, line: string): string {
 function explained(error: unknown, source: string): unknown {
   if (!(error instanceof YAMLException)) return error;
   const line = linesBefore(source, Math.min(error.mark?.position ?? 0, source.trimEnd().length));
-  const template = /complex keys/.test(error.reason) ? source.indexOf('{{') : -1;
-  const shown = template === -1 ? line : linesBefore(source, template);
+  // The parser trips over these some way from where they are.
+  const culprit = /complex keys/.test(error.reason)
+    ? source.indexOf('{{')
+    : source.search(/^(```|[^#"'\n]{0,200}:\u00a0)/m);
+  const shown = culprit === -1 ? line : linesBefore(source, culprit);
   return new YamlError(shown, adviceFor(error.reason, source.split('\n', shown + 1)[shown]?.slice(0, 1000) ?? ''));
 }
 
