@@ -12,7 +12,9 @@ import { addPlan } from './commands/plan.ts';
 import { addRelease } from './commands/release.ts';
 import { addResume } from './commands/resume.ts';
 import { addRun } from './commands/run.ts';
+import { addStatus } from './commands/status.ts';
 import { addValidate } from './commands/validate.ts';
+import { addWhy } from './commands/why.ts';
 import { VERSION } from './version.ts';
 
 /**
@@ -27,6 +29,8 @@ const COMMANDS: ((program: Command) => void)[] = [
   addHold,
   addPause,
   addResume,
+  addStatus,
+  addWhy,
   addPlan,
   addValidate,
   addImport,

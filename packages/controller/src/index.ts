@@ -3,6 +3,6 @@ export { Inventory } from './cloud/inventory.ts';
 export { LEASE_NAME } from './context.ts';
 export { describeError, StartupError } from './errors.ts';
 export type { HttpAddress } from './http-server.ts';
-export { WATCHED } from './live-cluster.ts';
+export { LiveCluster, WATCHED } from './live-cluster.ts';
 export * from './permissions.ts';
 export { type ControllerOptions, runController } from './run-controller.ts';

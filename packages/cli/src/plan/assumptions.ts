@@ -23,3 +23,19 @@ export function assumptionsOf(cluster: Cluster, nodes: readonly NodeForecast[], 
     'AWS is not read: each instance passes verification and is in no group.',
   ].filter((line) => line !== false);
 }
+
+export function poolAssumptionsOf(
+  cluster: Cluster,
+  nodes: readonly NodeForecast[],
+  options: ForecastOptions,
+): string[] {
+  return [
+    'Workloads keep their size, and no node fails or is added.',
+    'A retired node is replaced at once by one like it, shown as NAME+1, unless it was Empty or Underutilized.',
+    [...cluster.nodes()].some(({ createdAtMs }) => createdAtMs === 0) &&
+      'A Node without a creationTimestamp is new at the start.',
+    [...cluster.pools()].some(({ spec }) => spec?.disruption?.drift) &&
+      "Only the nodes that a pool's status lists as Drifted have drifted.",
+    ...assumptionsOf(cluster, nodes, options),
+  ].filter((line) => line !== false);
+}

@@ -3,6 +3,7 @@ import {
   type Cluster,
   type ForecastOptions,
   forecastNodes,
+  forecastPools,
   membershipOf,
   type Node,
   recordInFlight,
@@ -12,9 +13,11 @@ import type { PlanOptions } from '../commands/plan.ts';
 import { durationFlagMs } from '../flag-values.ts';
 import { findNodes } from '../node-names.ts';
 import { printAs } from '../output.ts';
+import { warn } from '../terminal/text.ts';
 import { UserError } from '../user-error.ts';
-import { assumptionsOf } from './assumptions.ts';
+import { assumptionsOf, poolAssumptionsOf } from './assumptions.ts';
 import { planMermaid } from './mermaid.ts';
+import { type PoolsPlan, poolsData, poolsMermaid, poolsText } from './pools.ts';
 import { planData } from './report.ts';
 import { readSnapshot, type Snapshot, splitArguments } from './snapshot.ts';
 import { planText } from './text.ts';
@@ -55,6 +58,17 @@ function namesOf({ cluster, isLive }: Snapshot, given: readonly string[]): strin
   return nodes.map(({ name }) => name);
 }
 
+function planPools({ cluster, isLive }: Snapshot, horizonMs: number, settings: ForecastOptions): PoolsPlan {
+  if (cluster.pools().length === 0) {
+    throw new UserError(isLive ? 'there is no NodePool; add one with -f' : `there is no NodePool; ${LIVE_HINT}`);
+  }
+  if (!isLive && cluster.nodes().length === 0) warn(`there is no Node; ${LIVE_HINT}`);
+  const atMs = settings.nowMs;
+  const forecast = forecastPools(cluster, atMs + horizonMs, settings);
+  const assumptions = poolAssumptionsOf(cluster, forecast.nodes, settings);
+  return { ...forecast, atMs, assumptions, isCutShort: forecast.untilMs < atMs + horizonMs };
+}
+
 interface Formats<T> {
   text(value: T): string;
   mermaid(value: T): string;
@@ -75,11 +89,18 @@ export async function plan(given: readonly string[], options: PlanOptions): Prom
     stopMs: delayMs('--stop-after', options.stopAfter),
   };
   if (gracePeriod !== undefined) durationFlagMs('--grace-period', gracePeriod);
-  if (named.length === 0) throw new UserError('name the nodes to forecast');
+  const horizonMs = durationFlagMs('--for', options.for);
+  if (named.length === 0 && gracePeriod !== undefined) {
+    throw new UserError('--grace-period needs a node; to try another one for a pool, edit it in a file and use -f');
+  }
 
   const snapshot = await readSnapshot(paths, options);
   const { cluster } = snapshot;
   const atMs = at(snapshot.nowMs);
+  if (named.length === 0) {
+    const formats = { text: poolsText, mermaid: poolsMermaid, data: poolsData };
+    return show(planPools(snapshot, horizonMs, { ...delays, nowMs: atMs }), formats, output);
+  }
   // A live cluster goes on until then. Files have no time of their own.
   const settings: ForecastOptions = { ...delays, nowMs: snapshot.isLive ? Math.min(snapshot.nowMs, atMs) : atMs };
   const nodes = forecastNodes(cluster, namesOf(snapshot, named), { ...settings, atMs, gracePeriod });

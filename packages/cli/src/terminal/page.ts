@@ -49,8 +49,8 @@ export class Page {
   }
 
   /** A command to copy, which is never wrapped. */
-  command(line: string, indent: number): void {
-    this.lines.push(' '.repeat(indent) + paint('bold', escapeText(line)));
+  command(purpose: string, line: string, indent: number): void {
+    this.lines.push(`${' '.repeat(indent)}${purpose}: ${paint('bold', escapeText(line))}`);
   }
 
   toString(): string {

@@ -39,6 +39,7 @@ export interface NodeForecast {
   readonly name: string;
   readonly pool: string | undefined;
   readonly reason: Reason;
+  readonly recordUID: string;
   /** The NodeDisruption that was there before the forecast began. */
   readonly record: string | undefined;
   readonly startMs: number;

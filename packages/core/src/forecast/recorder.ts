@@ -123,6 +123,7 @@ export class Recorder {
       name: spec.nodeName,
       pool: status.pool,
       reason: status.reason ?? spec.reason,
+      recordUID: track.record.uid,
       record: track.existed ? name : undefined,
       startMs: toMs(status.startedAt) ?? NEVER_MS,
       workloadsByMs,
