@@ -1,5 +1,5 @@
 import { NODE_DISRUPTIONS } from '@lastcall/api';
-import { claimOf, type GuardAction, guardNode } from '@lastcall/core';
+import { claimOf, type GuardAction, guardNode, unsurgePatch } from '@lastcall/core';
 import { hasStatus } from '@lastcall/kube';
 import type { Context } from '../context.ts';
 import { patchObject, URGENT } from './carry-out.ts';
@@ -7,6 +7,16 @@ import { patchObject, URGENT } from './carry-out.ts';
 export function guardActionFor({ cluster }: Context, nodeName: string): GuardAction | undefined {
   const node = cluster.node(nodeName);
   return node && guardNode(cluster, node);
+}
+
+/** Comes before the Node's marks go, since they are all that shows that a disruption was abandoned here. */
+async function handBackSurgedPods(context: Context, nodeName: string): Promise<void> {
+  await Promise.all(
+    context.cluster.podsOn(nodeName).map((pod) => {
+      const patch = pod.deletion ? undefined : unsurgePatch(pod);
+      return patch && patchObject(context, 'pods', pod, patch);
+    }),
+  );
 }
 
 /** Carries out what `guardNode` asks for. */
@@ -23,6 +33,7 @@ export async function guard(context: Context, nodeName: string): Promise<void> {
   const node = cluster.node(nodeName);
   if (!action || !node) return;
   log.debug({ node: nodeName, action: action.type }, 'guarding the node');
+  if (action.type === 'Unmark') await handBackSurgedPods(context, nodeName);
   if (action.type !== 'CreateRecord') {
     await patchObject(context, 'nodes', node, action.patch);
     return;
