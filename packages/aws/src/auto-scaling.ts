@@ -1,11 +1,10 @@
 import type { Group, Groups, LifecycleAction, LifecycleHook } from '@lastcall/core';
 import { Batcher, chunks } from './batcher.ts';
 import { AwsError } from './errors.ts';
-import type { Priority } from './pacer.ts';
 import { allPages } from './pages.ts';
 import { projectGroup } from './project-group.ts';
 import type { commands } from './sdk/auto-scaling.ts';
-import type { Service } from './service.ts';
+import { BACKGROUND, type CallOptions, type Service } from './service.ts';
 
 const MAX_GROUP_NAMES = 50;
 const DEFAULT_HEARTBEAT_SECONDS = 3600;
@@ -18,7 +17,7 @@ export class AutoScaling implements Groups {
   readonly #descriptions = new Batcher<Group>({
     maxSize: MAX_GROUP_NAMES,
     maxWindowMs: 500,
-    send: async (names) => new Map((await this.#describe(names, 'normal')).map((group) => [group.name, group])),
+    send: async (names, watch) => new Map((await this.#describe(names, { watch })).map((group) => [group.name, group])),
   });
 
   #growing: Promise<unknown> = Promise.resolve();
@@ -31,14 +30,14 @@ export class AutoScaling implements Groups {
 
   async describeMany(names: readonly string[]): Promise<Group[]> {
     const groups: Group[] = [];
-    for (const batch of chunks(names, MAX_GROUP_NAMES)) groups.push(...(await this.#describe(batch, 'background')));
+    for (const batch of chunks(names, MAX_GROUP_NAMES)) groups.push(...(await this.#describe(batch, BACKGROUND)));
     return groups;
   }
 
   async instanceRefresh(AutoScalingGroupName: string): Promise<string | undefined> {
     // The newest comes first, and a group runs one at a time.
     const input = { AutoScalingGroupName, MaxRecords: 5 };
-    const answer = await this.service.call('DescribeInstanceRefreshes', input, { priority: 'background' });
+    const answer = await this.service.call('DescribeInstanceRefreshes', input, BACKGROUND);
     return answer.InstanceRefreshes?.find(({ Status }) => REFRESH_UNDER_WAY.test(Status ?? ''))?.InstanceRefreshId;
   }
 
@@ -64,7 +63,7 @@ export class AutoScaling implements Groups {
 
   /** The API sets a size and cannot add to one. Reading just before keeps it from undoing someone else's increase. */
   async #grow(AutoScalingGroupName: string, from: number): Promise<void> {
-    const [group] = await this.#describe([AutoScalingGroupName], 'urgent').catch((error: AwsError) => {
+    const [group] = await this.#describe([AutoScalingGroupName], { priority: 'urgent' }).catch((error: AwsError) => {
       throw new AwsError('Refused', error.code, error.message);
     });
     if (group?.desiredSize !== from) {
@@ -95,9 +94,9 @@ export class AutoScaling implements Groups {
     await whileActive(this.service.call('CompleteLifecycleAction', input, { priority: 'urgent' }));
   }
 
-  #describe(AutoScalingGroupNames: string[], priority: Priority): Promise<Group[]> {
+  #describe(AutoScalingGroupNames: string[], options: CallOptions): Promise<Group[]> {
     return allPages(
-      (NextToken) => this.service.call('DescribeAutoScalingGroups', { AutoScalingGroupNames, NextToken }, { priority }),
+      (NextToken) => this.service.call('DescribeAutoScalingGroups', { AutoScalingGroupNames, NextToken }, options),
       (page) => page.AutoScalingGroups?.map(projectGroup),
     );
   }

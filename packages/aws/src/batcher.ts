@@ -1,9 +1,14 @@
 import { AwsError } from './errors.ts';
+import type { Watch } from './service.ts';
 
 const FIRST_WINDOW_MS = 2;
 /** The window triples with each batch sent in this period, so a lone call is quick and a stream of them is gathered. */
 const RECENT_MS = 5000;
-const MIN_PATIENCE_MS = 2000;
+/** A request hangs when it has taken this long, and several times as long as the last that was answered. */
+const MIN_PATIENCE_MS = 1500;
+const PATIENCE_IN_LATENCIES = 4;
+const ASSUMED_LATENCY_MS = 750;
+const LOOK_EVERY_MS = 250;
 const PARTS = 4;
 const MAX_SUSPECTS = 1000;
 
@@ -11,7 +16,7 @@ export interface BatcherOptions<Value> {
   readonly maxSize: number;
   readonly maxWindowMs: number;
   /** A key that the answer leaves out resolves as undefined. */
-  send(keys: string[]): Promise<ReadonlyMap<string, Value>>;
+  send(keys: string[], watch: Watch): Promise<ReadonlyMap<string, Value>>;
   /** IAM can deny the action for one key and allow it for the next. */
   readonly deniedPerKey?: boolean;
 }
@@ -32,7 +37,7 @@ export class Batcher<Value> {
   #pending: Open<Value> = new Map();
   #timer: NodeJS.Timeout | undefined;
   #sentAtMs: number[] = [];
-  #latencyMs = 0;
+  #latencyMs = ASSUMED_LATENCY_MS;
   /** Keys that failed alone. They travel apart from the others until they succeed. */
   readonly #suspects = new Set<string>();
 
@@ -65,7 +70,7 @@ export class Batcher<Value> {
   }
 
   async #send(keys: string[], open: Open<Value>): Promise<void> {
-    const startedMs = performance.now();
+    let sentAtMs = 0;
     let divided = false;
     const divide = (blamed: string[] = []): void => {
       if (divided) return;
@@ -74,11 +79,17 @@ export class Batcher<Value> {
       const parts = blamed.length > 0 ? [...chunks(blamed, 1), rest] : chunks(rest, Math.ceil(rest.length / PARTS));
       for (const part of parts) if (part.length > 0) void this.#send(part, open);
     };
-    const patienceMs = Math.max(MIN_PATIENCE_MS, PARTS * this.#latencyMs);
-    const timer = keys.length > 1 ? setTimeout(divide, patienceMs) : undefined;
+    const watch: Watch = () => {
+      sentAtMs = performance.now();
+      const timer = setInterval(() => {
+        const patienceMs = Math.max(MIN_PATIENCE_MS, PATIENCE_IN_LATENCIES * this.#latencyMs);
+        if (keys.length > 1 && performance.now() - sentAtMs > patienceMs) divide();
+      }, LOOK_EVERY_MS);
+      return () => clearInterval(timer);
+    };
     try {
-      const values = await this.options.send(keys);
-      this.#latencyMs = performance.now() - startedMs;
+      const values = await this.options.send(keys, watch);
+      this.#latencyMs = performance.now() - sentAtMs;
       for (const key of keys) {
         this.#suspects.delete(key);
         for (const waiter of take(open, key)) waiter.resolve(values.get(key));
@@ -92,8 +103,6 @@ export class Batcher<Value> {
         if (blamed) this.#suspects.add(key);
         for (const waiter of take(open, key)) waiter.reject(error);
       }
-    } finally {
-      clearTimeout(timer);
     }
   }
 

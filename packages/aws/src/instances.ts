@@ -2,10 +2,9 @@ import type { Instance as Ec2Instance } from '@aws-sdk/client-ec2';
 import type { Instance, InstanceState } from '@lastcall/core';
 import { Batcher, chunks } from './batcher.ts';
 import { AwsError } from './errors.ts';
-import type { Priority } from './pacer.ts';
 import { allPages } from './pages.ts';
 import type { commands } from './sdk/ec2.ts';
-import type { Service } from './service.ts';
+import { BACKGROUND, type CallOptions, type Service } from './service.ts';
 
 export type Ec2 = Service<typeof commands>;
 
@@ -19,15 +18,15 @@ export class Instances {
   readonly #descriptions = new Batcher<Instance>({
     maxSize: MAX_FILTER_VALUES,
     maxWindowMs: 200,
-    send: async (ids) => new Map((await this.#describe(ids, 'normal')).map((instance) => [instance.id, instance])),
+    send: async (ids, watch) => new Map((await this.#describe(ids, { watch })).map((instance) => [instance.id, instance])),
   });
 
   readonly #terminations = new Batcher<InstanceState>({
     maxSize: MAX_TERMINATIONS,
     maxWindowMs: 500,
     deniedPerKey: true,
-    send: async (InstanceIds) => {
-      const answer = await this.ec2.call('TerminateInstances', { InstanceIds }, { priority: 'urgent' });
+    send: async (InstanceIds, watch) => {
+      const answer = await this.ec2.call('TerminateInstances', { InstanceIds }, { priority: 'urgent', watch });
       const changes = answer.TerminatingInstances ?? [];
       return new Map(changes.map((each) => [each.InstanceId ?? '', each.CurrentState?.Name ?? 'shutting-down']));
     },
@@ -41,7 +40,7 @@ export class Instances {
 
   async describeMany(ids: readonly string[]): Promise<Instance[]> {
     const instances: Instance[] = [];
-    for (const batch of chunks(ids, MAX_FILTER_VALUES)) instances.push(...(await this.#describe(batch, 'background')));
+    for (const batch of chunks(ids, MAX_FILTER_VALUES)) instances.push(...(await this.#describe(batch, BACKGROUND)));
     return instances;
   }
 
@@ -57,10 +56,10 @@ export class Instances {
   }
 
   /** By filter, because one unknown id among `InstanceIds` fails the whole call. */
-  #describe(ids: string[], priority: Priority): Promise<Instance[]> {
+  #describe(ids: string[], options: CallOptions): Promise<Instance[]> {
     const Filters = [{ Name: 'instance-id', Values: ids }];
     return allPages(
-      (NextToken) => this.ec2.call('DescribeInstances', { Filters, NextToken }, { priority }),
+      (NextToken) => this.ec2.call('DescribeInstances', { Filters, NextToken }, options),
       (page) => page.Reservations?.flatMap((reservation) => reservation.Instances ?? []).map(projectInstance),
     );
   }

@@ -19,13 +19,19 @@ export interface ServiceOptions {
   readonly clientConfig?: object;
 }
 
+/** Called as each request leaves, which may be long after it was asked for. What it returns is called at its end. */
+export type Watch = () => () => void;
+
 export interface CallOptions {
   readonly priority?: Priority;
   /** For a call that is not idempotent: it is sent once, and a failure is the caller's to judge. */
   readonly once?: boolean;
   readonly timeoutMs?: number;
   readonly signal?: AbortSignal;
+  readonly watch?: Watch;
 }
+
+export const BACKGROUND: CallOptions = { priority: 'background' };
 
 interface SdkClient {
   readonly config: { region(): Promise<string>; credentials(): Promise<unknown> };
@@ -94,6 +100,7 @@ export class Service<C extends Commands> {
     const done = await this.#pacer.admit(priority);
     const name = `${this.name}:${action}`;
     const startedMs = performance.now();
+    const ended = options.watch?.();
     const givenUp = (): AwsError =>
       this.#closed || signal?.aborted
         ? new AwsError('Unanswered', 'Aborted', `${name} was given up, because Lastcall is stopping`)
@@ -102,6 +109,7 @@ export class Service<C extends Commands> {
       client.send(new (commands[action] as CommandClass)(input as never) as never, { abortSignal }),
     ).catch((error) => toAwsError(name, error));
     const error = outcome instanceof AwsError ? outcome : undefined;
+    ended?.();
     done(error?.kind === 'Throttled');
     const durationMs = performance.now() - startedMs;
     this.options.onCall?.({ service: this.name, action, code: error?.code ?? 'OK', durationMs });

@@ -2,7 +2,7 @@ import type { TemplateRef, TemplateVersion } from '@lastcall/core';
 import { hasCode } from './errors.ts';
 import type { Ec2 } from './instances.ts';
 import type { commands } from './sdk/ssm.ts';
-import type { Service } from './service.ts';
+import { BACKGROUND, type Service } from './service.ts';
 
 const PARAMETER_PREFIX = 'resolve:ssm:';
 
@@ -10,7 +10,7 @@ export async function describeTemplate(ec2: Ec2, ref: TemplateRef): Promise<Temp
   const template = ref.id ? { LaunchTemplateId: ref.id } : { LaunchTemplateName: ref.name };
   const input = { ...template, Versions: [ref.version] };
   const answer = await ec2
-    .call('DescribeLaunchTemplateVersions', input, { priority: 'background' })
+    .call('DescribeLaunchTemplateVersions', input, BACKGROUND)
     .catch((error) => (hasCode(error, /NotFound/) ? undefined : Promise.reject(error)));
   const [found] = answer?.LaunchTemplateVersions ?? [];
   if (!found?.LaunchTemplateId || found.VersionNumber === undefined) return undefined;
@@ -22,7 +22,7 @@ export async function resolveImage(ssm: Service<typeof commands>, imageId: strin
   if (!imageId.startsWith(PARAMETER_PREFIX)) return imageId;
   const Name = imageId.slice(PARAMETER_PREFIX.length);
   const answer = await ssm
-    .call('GetParameter', { Name }, { priority: 'background' })
+    .call('GetParameter', { Name }, BACKGROUND)
     .catch((error) => (hasCode(error, /NotFound/) ? undefined : Promise.reject(error)));
   return answer?.Parameter?.Value;
 }

@@ -49,8 +49,13 @@ export class SimulatedCloud {
         this.terminate(instanceId);
         answer({ type: 'TerminationAccepted', state: 'shutting-down' });
         break;
-      default:
+      case 'DescribeGroup':
+        // A disruption that was under way when the forecast began may ask. It then goes on as for a plain instance.
+        answer({ type: 'GroupDescribed', group: undefined });
+        break;
+      case 'ChangeGroup':
         answer({ type: 'Failed', message: 'the simulated cloud has no groups' });
+        break;
     }
   }
 

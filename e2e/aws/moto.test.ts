@@ -1,0 +1,70 @@
+import { AutoScaling } from '@aws-sdk/client-auto-scaling';
+import { EC2 } from '@aws-sdk/client-ec2';
+import { SQS } from '@aws-sdk/client-sqs';
+import { createCloud } from '@lastcall/aws';
+import { Inventory } from '@lastcall/controller';
+import { isFinal } from '@lastcall/api';
+import { awsEvents, waitFor } from '@lastcall/sandbox';
+import { expect, it } from 'vitest';
+import { startController } from '../support/lastcall.ts';
+import { nodeDisruption, nodePool, useWorld } from '../support/world.ts';
+
+const world = useWorld({ controller: false });
+
+// The stand-in and the adapter could share a misreading of AWS. moto was written by others.
+it('sees drift, replaces, shrinks and takes a spot notice on moto', async ({ onTestFinished }) => {
+  const { sandbox } = world;
+  const { clientConfig } = sandbox.cloud;
+  const [ec2, autoScaling, sqs] = [EC2, AutoScaling, SQS].map((Client) => new Client({ ...clientConfig, useQueueUrlAsEndpoint: false }));
+  const template = (ImageId) => ({ LaunchTemplateName: 'nodes', LaunchTemplateData: { ImageId, InstanceType: 'm5.large' } });
+  await ec2.createLaunchTemplate(template('ami-00000001'));
+  await autoScaling.createAutoScalingGroup({
+    AutoScalingGroupName: 'nodes',
+    LaunchTemplate: { LaunchTemplateName: 'nodes', Version: '$Latest' },
+    MinSize: 1,
+    MaxSize: 3,
+    DesiredCapacity: 3,
+    AvailabilityZones: ['us-east-1a'],
+    Tags: [{ Key: `kubernetes.io/cluster/${sandbox.clusterName}`, Value: 'owned', PropagateAtLaunch: true }],
+  });
+  const { QueueUrl } = await sqs.createQueue({ QueueName: 'notices' });
+  const port = createCloud({ clusterName: sandbox.clusterName, clientConfig });
+  const memberIds = async () => (await port.groups.describe('nodes')).members.map(({ id }) => id);
+  const join = async (id) => {
+    const { zone, addresses } = await port.describeInstance(id);
+    await sandbox.joinNode({ id, zone, privateIp: addresses[0] }, { name: id, labels: { pool: 'nodes' } });
+  };
+  const finished = (name) =>
+    waitFor(`the end of ${name}`, async () => {
+      const { status } = await sandbox.api.get('NodeDisruption', name);
+      return isFinal(status.phase) && status;
+    });
+  const ids = await memberIds();
+  const [drifted, surplus, spot] = ids;
+  await sandbox.apply(nodePool('nodes'));
+  await Promise.all(ids.map(join));
+  const controller = await startController(sandbox, { args: ['--interruption-queue', 'notices'] });
+  onTestFinished(() => {
+    port.close();
+    return controller.kill();
+  });
+
+  await ec2.createLaunchTemplateVersion(template('ami-00000002'));
+  const inventory = new Inventory({ cloud: port, instanceIds: () => ids, onError: () => {} });
+  await inventory.refresh();
+  expect(inventory.instance(drifted)).toMatchObject({ drift: expect.stringContaining('version 2'), group: { rolling: undefined } });
+
+  await sandbox.apply(nodeDisruption('drifted', { nodeName: drifted, reason: 'Drifted' }));
+  const fresh = await waitFor('a launch', async () => (await memberIds()).find((id) => !ids.includes(id)));
+  await join(fresh);
+  expect(await finished('drifted')).toMatchObject({ phase: 'Succeeded', replacement: { nodeName: fresh } });
+
+  await sandbox.apply(nodeDisruption('surplus', { nodeName: surplus, shrink: true }));
+  expect((await finished('surplus')).phase).toBe('Succeeded');
+  expect((await memberIds()).sort()).toEqual([spot, fresh].sort());
+
+  await sqs.sendMessage({ QueueUrl, MessageBody: JSON.stringify(awsEvents.spotInterruption(spot)) });
+  expect((await finished(`interrupted-${spot}`)).phase).toBe('Succeeded');
+  expect((await port.groups.describe('nodes')).desiredSize).toBe(2);
+  expect(await Promise.all(ids.map((id) => sandbox.cloud.instanceState(id)))).toEqual(Array(3).fill('terminated'));
+});

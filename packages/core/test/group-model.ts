@@ -1,0 +1,114 @@
+import { surplusRecordOf } from '../src/index.ts';
+import { node, pool, scenario } from './fixtures.ts';
+
+const LAUNCH_MS = 20_000;
+const JOIN_MS = 60_000;
+const refused = (message) => ({ type: 'Failed', code: 'ValidationError', message });
+
+/**
+ * A scenario whose nodes `a`, `b` and so on are in one Auto Scaling group. Its launches join as `new1`, `new2` and so on.
+ * `fates` says how each change goes in turn: `ok`, `lost` (made, no answer), `dropped` (neither) or `throttled`.
+ */
+export function groupScenario({
+  names = ['a', 'b'],
+  zoneOf = () => 'x',
+  objects = [],
+  policy,
+  fates = [],
+  ...settings
+} = {}) {
+  const scene = scenario([pool(policy), names.map((name) => node(name)), objects]);
+  const { cloud, world } = scene.sim;
+  const member = (id, zone) => ({ id, zone, lifecycleState: 'InService', weight: 1, protectedFromScaleIn: false });
+  const all = names.map((name) => member(`i-${name}`, zoneOf(name)));
+  const members = new Set(all);
+  const dead = new Set();
+  const changes = [];
+  const group = {
+    name: 'g',
+    minSize: 0,
+    maxSize: 10,
+    desiredSize: names.length,
+    zones: [...new Set(all.map(({ zone }) => zone))],
+    suspendedProcesses: [],
+    launching: true,
+    joining: true,
+    ...settings,
+  };
+  const serving = () => [...members].filter(({ id }) => !dead.has(id));
+
+  const launch = () => {
+    while (group.launching && serving().length < group.desiredSize) {
+      const name = `new${all.length - names.length + 1}`;
+      const count = (zone) => serving().filter((each) => each.zone === zone).length;
+      const fresh = member(`i-${name}`, group.launchZone ?? group.zones.toSorted((a, b) => count(a) - count(b))[0]);
+      all.push(fresh);
+      members.add(fresh);
+      if (group.joining) world.agenda.after(JOIN_MS, () => dead.has(fresh.id) || scene.add(node(name)));
+    }
+  };
+  const launchSoon = () => world.agenda.after(LAUNCH_MS, launch);
+  const terminateInEc2 = cloud.terminate.bind(cloud);
+  cloud.terminate = (id) => {
+    dead.add(id);
+    terminateInEc2(id);
+    launchSoon();
+  };
+  const apply = ({ action, instanceId, desiredSize }) => {
+    const target = all.find(({ id }) => id === instanceId);
+    if (action === 'Grow' && desiredSize !== group.desiredSize)
+      return { type: 'Failed', code: 'SizeChanged', message: '' };
+    if (action !== 'Grow' && members.has(target) === (action === 'Attach')) return refused('wrong membership');
+    const size = group.desiredSize + ({ Grow: 1, Attach: 1, Shrink: -1 }[action] ?? 0);
+    if (size < group.minSize || size > group.maxSize) return refused('outside the limits');
+    group.desiredSize = size;
+    if (action === 'Detach') members.delete(target);
+    if (action === 'Attach') members.add(target);
+    if (action === 'Shrink' || action === 'Terminate') cloud.terminate(instanceId);
+    changes.push(`${action} ${instanceId}`);
+    launchSoon();
+    return { type: 'GroupChanged' };
+  };
+
+  const plain = cloud.carryOut.bind(cloud);
+  const tagged = new WeakMap();
+  cloud.carryOut = (effect, previous, answer) => {
+    if (effect.type === 'DescribeGroup') {
+      const listed = [...members].map((each) => ({
+        ...each,
+        ...(dead.has(each.id) && { lifecycleState: 'Terminating' }),
+      }));
+      return answer({ type: 'GroupDescribed', group: { ...group, members: listed } });
+    }
+    if (effect.type === 'ChangeGroup') {
+      const fate = fates.shift() ?? 'ok';
+      if (fate === 'throttled') return answer({ type: 'Failed', code: 'Throttling', message: 'throttled' });
+      const outcome = fate === 'dropped' ? undefined : apply(effect);
+      return answer(fate === 'ok' ? outcome : { type: 'InDoubt', message: 'no answer' });
+    }
+    return plain(effect, tagged.get(previous) ?? previous, (outcome) => {
+      if (!outcome.instance) return answer(outcome);
+      const tags = { ...outcome.instance.tags, 'aws:autoscaling:groupName': 'g' };
+      const described = { ...outcome, instance: { ...outcome.instance, tags } };
+      tagged.set(described, outcome);
+      answer(described);
+    });
+  };
+  world.subscribe(({ kind, after }) => {
+    const surplus = kind === 'disruptions' && after && surplusRecordOf(after);
+    if (surplus) world.agenda.after(500, () => scene.record(surplus.metadata.name) ?? scene.sim.create(surplus));
+  });
+
+  const ids = (list) => list.map(({ id }) => id.slice(2)).sort();
+  return {
+    ...scene,
+    group,
+    changes,
+    launch,
+    census: () => ({
+      desired: group.desiredSize,
+      members: ids(serving()),
+      strays: ids(all.filter((each) => !members.has(each) && !dead.has(each.id))),
+    }),
+  };
+}
