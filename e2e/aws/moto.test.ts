@@ -1,9 +1,9 @@
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { EC2 } from '@aws-sdk/client-ec2';
 import { SQS } from '@aws-sdk/client-sqs';
+import { isFinal } from '@lastcall/api';
 import { createCloud } from '@lastcall/aws';
 import { Inventory } from '@lastcall/controller';
-import { isFinal } from '@lastcall/api';
 import { awsEvents, waitFor } from '@lastcall/sandbox';
 import { expect, it } from 'vitest';
 import { startController } from '../support/lastcall.ts';
@@ -15,8 +15,13 @@ const world = useWorld({ controller: false });
 it('sees drift, replaces, shrinks and takes a spot notice on moto', async ({ onTestFinished }) => {
   const { sandbox } = world;
   const { clientConfig } = sandbox.cloud;
-  const [ec2, autoScaling, sqs] = [EC2, AutoScaling, SQS].map((Client) => new Client({ ...clientConfig, useQueueUrlAsEndpoint: false }));
-  const template = (ImageId) => ({ LaunchTemplateName: 'nodes', LaunchTemplateData: { ImageId, InstanceType: 'm5.large' } });
+  const [ec2, autoScaling, sqs] = [EC2, AutoScaling, SQS].map(
+    (Client) => new Client({ ...clientConfig, useQueueUrlAsEndpoint: false }),
+  );
+  const template = (ImageId) => ({
+    LaunchTemplateName: 'nodes',
+    LaunchTemplateData: { ImageId, InstanceType: 'm5.large' },
+  });
   await ec2.createLaunchTemplate(template('ami-00000001'));
   await autoScaling.createAutoScalingGroup({
     AutoScalingGroupName: 'nodes',
@@ -52,7 +57,10 @@ it('sees drift, replaces, shrinks and takes a spot notice on moto', async ({ onT
   await ec2.createLaunchTemplateVersion(template('ami-00000002'));
   const inventory = new Inventory({ cloud: port, instanceIds: () => ids, onError: () => {} });
   await inventory.refresh();
-  expect(inventory.instance(drifted)).toMatchObject({ drift: expect.stringContaining('version 2'), group: { rolling: undefined } });
+  expect(inventory.instance(drifted)).toMatchObject({
+    drift: expect.stringContaining('version 2'),
+    group: { rolling: undefined },
+  });
 
   await sandbox.apply(nodeDisruption('drifted', { nodeName: drifted, reason: 'Drifted' }));
   const fresh = await waitFor('a launch', async () => (await memberIds()).find((id) => !ids.includes(id)));

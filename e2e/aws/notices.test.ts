@@ -19,7 +19,9 @@ async function deliver(...messages) {
 
 const eventOn = (nodeName, reason) =>
   waitFor(`an Event ${reason}`, async () =>
-    (await world.sandbox.api.list('Event')).find((each) => each.involvedObject.name === nodeName && each.reason === reason),
+    (await world.sandbox.api.list('Event')).find(
+      (each) => each.involvedObject.name === nodeName && each.reason === reason,
+    ),
   );
 
 async function blockDrain(name, options = {}) {
@@ -67,7 +69,11 @@ describe.concurrent('notices', () => {
       awsEvents.spotInterruption(theirs.id),
       awsEvents.lifecycleAction({ group: 'theirs', hook: 'lastcall', instanceId: theirs.id, token: 't' }),
     );
-    expect(cloud.calls.filter(({ action, instanceIds }) => instanceIds.includes(theirs.id) && action !== 'DescribeInstances')).toEqual([]);
+    expect(
+      cloud.calls.filter(
+        ({ action, instanceIds }) => instanceIds.includes(theirs.id) && action !== 'DescribeInstances',
+      ),
+    ).toEqual([]);
   });
 
   it('notes maintenance and a rebalance recommendation on the Node, and withdraws a maintenance that is over', async () => {
@@ -86,7 +92,10 @@ describe.concurrent('notices', () => {
 
   it('reports a stopped instance, doubts a terminated one that runs, and cleans up after one that is', async () => {
     const { node, finished } = await world.scene('state');
-    await deliver(awsEvents.stateChange(node.instanceId, 'stopped'), awsEvents.stateChange(node.instanceId, 'terminated'));
+    await deliver(
+      awsEvents.stateChange(node.instanceId, 'stopped'),
+      awsEvents.stateChange(node.instanceId, 'terminated'),
+    );
     await eventOn(node.name, 'InstanceStopped');
     expect(await recordsOf('state')).toEqual([]);
 
@@ -101,7 +110,9 @@ describe.concurrent('notices', () => {
     const { cloud } = world.sandbox;
     const effect = { type: 'error', code: 'AccessDenied' };
     const fault = cloud.fault({ action: 'CompleteLifecycleAction', instanceId: 'i-0dead', effect });
-    const id = world.queue.send(awsEvents.lifecycleAction({ group: 'kept', hook: 'lastcall', instanceId: 'i-0dead', token: 't' }));
+    const id = world.queue.send(
+      awsEvents.lifecycleAction({ group: 'kept', hook: 'lastcall', instanceId: 'i-0dead', token: 't' }),
+    );
     await waitFor('a failure', () => world.controller.logs().some(({ messageId }) => messageId === id));
     await deliver(awsEvents.rebalance(node.instanceId));
     expect(world.queue.has(id)).toBe(true);
@@ -144,7 +155,9 @@ it('keeps a hook alive past its timeout and a restart, and completes it after th
   const [action] = group.actions;
   const { metadata, spec } = await waitFor('the record', async () => (await recordsOf('hooked'))[0]);
   const startedMs = Date.parse(spec.lifecycleAction.startedAt);
-  expect((await until('a deadline', (status) => status.deadline, metadata.name)).deadline).toBe(toTime(startedMs + 1_500_000));
+  expect((await until('a deadline', (status) => status.deadline, metadata.name)).deadline).toBe(
+    toTime(startedMs + 1_500_000),
+  );
 
   await world.restart();
   await waitFor('the timeout to have passed', () => Date.now() > startedMs + 17_000);
@@ -164,9 +177,15 @@ it('handles 200 spot notices at once, each inside its two minutes', { timeout: 1
   );
   const atMs = wholeSecond(Date.now());
   await deliver(...nodes.map(({ instanceId }) => awsEvents.spotInterruption(instanceId, atMs)));
-  await waitFor('the terminations', () => nodes.every(({ instanceId }) => sandbox.cloud.shutdowns.has(instanceId)), 120_000);
+  await waitFor(
+    'the terminations',
+    () => nodes.every(({ instanceId }) => sandbox.cloud.shutdowns.has(instanceId)),
+    120_000,
+  );
   const lastMs = Math.max(...nodes.map(({ instanceId }) => sandbox.cloud.shutdowns.get(instanceId).requestedMs));
   expect(lastMs).toBeLessThan(atMs + 120_000);
-  await waitFor('the records to finish', async () => (await recordsOf('storm')).every(({ status }) => isFinal(status?.phase)));
+  await waitFor('the records to finish', async () =>
+    (await recordsOf('storm')).every(({ status }) => isFinal(status?.phase)),
+  );
   expect((await recordsOf('storm')).map(({ status }) => status.phase)).toEqual(Array(200).fill('Succeeded'));
 });

@@ -46,6 +46,7 @@ const replacementSchema = z.object({
   undo: z
     .object({
       retiring: z.string().optional().describe('The NodeDisruption that drains and removes the replacement.'),
+      shrinking: z.boolean().optional().describe('The group has been asked to shrink by the replacement.'),
       surplusSettled: z.boolean().optional().describe('The replacement is gone, or has been left in the group.'),
     })
     .optional()

@@ -18,7 +18,8 @@ export class Instances {
   readonly #descriptions = new Batcher<Instance>({
     maxSize: MAX_FILTER_VALUES,
     maxWindowMs: 200,
-    send: async (ids, watch) => new Map((await this.#describe(ids, { watch })).map((instance) => [instance.id, instance])),
+    send: async (ids, watch) =>
+      new Map((await this.#describe(ids, { watch })).map((instance) => [instance.id, instance])),
   });
 
   readonly #terminations = new Batcher<InstanceState>({

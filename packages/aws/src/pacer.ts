@@ -1,5 +1,5 @@
 /** Terminations are urgent. Reads that a disruption waits for are normal, and the inventory's are background. */
-export const PRIORITIES = ['urgent', 'normal', 'background'] as const;
+const PRIORITIES = ['urgent', 'normal', 'background'] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
 const MAX_IN_FLIGHT = 16;
@@ -11,8 +11,10 @@ const GAP_KEPT_PER_SUCCESS = 0.9;
 
 export type Done = (throttled: boolean) => void;
 
-/** Calls of one priority, which start at least `gapMs` apart. */
+/** The calls of one action and priority, which start at least `gapMs` apart. */
 class Lane {
+  constructor(readonly rank: number) {}
+
   readonly waiting: ((done: Done) => void)[] = [];
   inFlight = 0;
   gapMs = 0;
@@ -23,55 +25,56 @@ class Lane {
 
 /**
  * Spaces out the calls to one service once it throttles. The account's other users share its limits, so the rate is
- * found by trial. A throttled call slows its own priority and those below it, never one above.
+ * found by trial. EC2 limits each action apart, so a throttled call slows only its own, and all of a lower priority.
  */
 export class Pacer {
-  readonly #lanes: Record<Priority, Lane> = { urgent: new Lane(), normal: new Lane(), background: new Lane() };
+  readonly #lanes = new Map<string, Lane>();
 
   /** Resolves when the call may start, with the function that reports its end. */
-  admit(priority: Priority): Promise<Done> {
+  admit(action: string, priority: Priority): Promise<Done> {
+    const key = `${action} ${priority}`;
+    const lane = this.#lanes.get(key) ?? new Lane(PRIORITIES.indexOf(priority));
+    this.#lanes.set(key, lane);
     return new Promise((resolve) => {
-      this.#lanes[priority].waiting.push(resolve);
-      this.#advance(priority);
+      lane.waiting.push(resolve);
+      this.#advance(lane);
     });
   }
 
-  #advance(priority: Priority): void {
-    const lane = this.#lanes[priority];
+  #advance(lane: Lane): void {
     clearTimeout(lane.timer);
     while (lane.waiting.length > 0 && lane.inFlight < MAX_IN_FLIGHT) {
       const nowMs = performance.now();
       if (nowMs < lane.nextAtMs) {
-        lane.timer = setTimeout(() => this.#advance(priority), Math.ceil(lane.nextAtMs - nowMs));
+        lane.timer = setTimeout(() => this.#advance(lane), Math.ceil(lane.nextAtMs - nowMs));
         return;
       }
       lane.nextAtMs = nowMs + lane.gapMs;
-      lane.waiting.shift()?.(this.#occupy(priority, nowMs));
+      lane.waiting.shift()?.(this.#occupy(lane, nowMs));
     }
   }
 
-  #occupy(priority: Priority, startedMs: number): Done {
-    const lane = this.#lanes[priority];
+  #occupy(lane: Lane, startedMs: number): Done {
     let held = true;
     const vacate = (): void => {
       if (held) lane.inFlight--;
       held = false;
-      this.#advance(priority);
+      this.#advance(lane);
     };
     lane.inFlight++;
     const timer = setTimeout(vacate, PLACE_HELD_MS).unref();
     return (throttled) => {
       clearTimeout(timer);
-      if (throttled) this.#slowDown(priority, startedMs);
+      if (throttled) this.#slowDown(lane, startedMs);
       else lane.gapMs = lane.gapMs < 1 ? 0 : lane.gapMs * GAP_KEPT_PER_SUCCESS;
       vacate();
     };
   }
 
-  #slowDown(from: Priority, startedMs: number): void {
+  #slowDown(throttled: Lane, startedMs: number): void {
     const nowMs = performance.now();
-    for (const priority of PRIORITIES.slice(PRIORITIES.indexOf(from))) {
-      const lane = this.#lanes[priority];
+    for (const lane of this.#lanes.values()) {
+      if (lane !== throttled && lane.rank <= throttled.rank) continue;
       // Calls that were already under way say nothing about the new rate.
       if (startedMs < lane.widenedAtMs) continue;
       lane.gapMs = Math.min(MAX_GAP_MS, Math.max(FIRST_GAP_MS, lane.gapMs * 2));
@@ -82,7 +85,7 @@ export class Pacer {
 
   /** Lets every waiting call go at once, to find that the service is closed. */
   release(): void {
-    for (const lane of Object.values(this.#lanes)) {
+    for (const lane of this.#lanes.values()) {
       clearTimeout(lane.timer);
       for (const start of lane.waiting.splice(0)) start(() => {});
     }

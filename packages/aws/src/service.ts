@@ -97,7 +97,7 @@ export class Service<C extends Commands> {
   async #attempt(action: string, input: unknown, options: CallOptions): Promise<unknown> {
     const { priority = 'normal', timeoutMs = CALL_TIMEOUT_MS, signal } = options;
     const { client, commands } = await this.#connect();
-    const done = await this.#pacer.admit(priority);
+    const done = await this.#pacer.admit(action, priority);
     const name = `${this.name}:${action}`;
     const startedMs = performance.now();
     const ended = options.watch?.();

@@ -151,6 +151,16 @@ describe('shrinking', () => {
   });
 });
 
+it("does not give back another disruption's replacement after its own", () => {
+  const scene = drifted({ maxSize: 2 });
+  scene.runTo(1);
+  scene.edit({ cancel: true });
+  scene.runTo(20);
+  scene.disrupt({ nodeName: 'b', reason: 'Drifted' }, 'b');
+  expect([scene.finish().phase, scene.finish('b').phase]).toEqual(['Cancelled', 'Succeeded']);
+  expect(scene.census()).toEqual({ desired: 2, members: ['a', 'new2'], strays: [] });
+});
+
 it('leaks no instance and ends at the right size, whatever is lost, cancelled or restarted', () => {
   const second = fc.integer({ min: 0, max: 150 });
   const plan = fc.record({

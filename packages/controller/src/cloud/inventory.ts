@@ -107,7 +107,7 @@ export class Inventory implements CloudFacts {
     const nowMs = this.#nowMs();
     const due = [...ids].filter((id) => (this.#entries.get(id)?.dueAtMs ?? nowMs) <= nowMs);
     if (due.length === 0) return [];
-    const answer = await this.#survey.instances(due).catch(this.options.onError);
+    const answer = await this.#survey.instances(due).catch((error) => void this.options.onError(error));
     const found = new Map((answer ?? []).map((instance) => [instance.id, trim(instance)]));
     for (const id of due) {
       const earlier = this.#entries.get(id);
@@ -122,7 +122,7 @@ export class Inventory implements CloudFacts {
   }
 
   async #readGroups(names: ReadonlySet<string>): Promise<void> {
-    const groups = await this.#survey.groups([...names]).catch(this.options.onError);
+    const groups = await this.#survey.groups([...names]).catch((error) => void this.options.onError(error));
     const unseen = new Set([...this.#entries.keys()].filter((id) => names.has(this.#groupNameOf(id) ?? '')));
     if (!groups) {
       for (const id of unseen) this.#publish(id, undefined);

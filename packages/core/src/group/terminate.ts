@@ -54,7 +54,7 @@ function goThroughGroup(pass: Pass, owed: boolean): boolean {
   if (owed && shrink(pass, view, instanceId)) return true;
 
   const member = memberOf(view.group, instanceId);
-  if (member?.lifecycleState === 'Terminating:Wait') {
+  if (/^Terminating:(Wait|Retained)$/.test(member?.lifecycleState ?? '')) {
     const message = `holds ${instanceId} for a lifecycle hook`;
     pass.block({ ...groupSubject(pass), reason: 'LifecycleHook', message }, pass.schedule.deadlineMs);
   }

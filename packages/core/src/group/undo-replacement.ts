@@ -19,6 +19,7 @@ function update(pass: Pass, fields: Partial<Replacement>): Replacement {
 
 function settleSurplus(pass: Pass, leftBecause?: string): void {
   update(pass, { undo: { surplusSettled: true } });
+  pass.storeFirst = true;
   if (leftBecause === undefined) return;
   const message = `the group ${groupSubject(pass).name} is left one larger: ${leftBecause}`;
   pass.setCondition('GroupRestored', false, 'SurplusLeft', message);
@@ -34,6 +35,7 @@ function retireSurplus(pass: Pass, node: Node): void {
     settleSurplus(pass, `node ${node.name} could not be retired (${record.status.message})`);
     return;
   }
+  pass.storeFirst ||= pass.status.replacement?.undo?.retiring !== name;
   update(pass, { nodeName: node.name, undo: { retiring: name } });
   pass.block({ kind: 'NodeDisruption', name, reason: 'Undoing', message: 'is retiring the replacement' });
 }
@@ -43,15 +45,16 @@ function removeMember(pass: Pass, view: View, member: Member): void {
   if (node && membershipOf(pass.cluster, node).type === 'Managed') retireSurplus(pass, node);
   else if (node && pass.cluster.podsOn(node.name).some(isWorkload)) {
     settleSurplus(pass, `node ${node.name} runs pods, and is in no pool`);
-  } else change(pass, view, 'Shrink', member.id);
+  } else if (change(pass, view, 'Shrink', member.id)) update(pass, { undo: { shrinking: true } });
 }
 
 function removeSurplus(pass: Pass, view: View, group: Group, replacement: Replacement, detached: boolean): void {
   const { instanceID, undo } = replacement;
   const members = activeMembers(group);
-  const asked = instanceID && (undo?.retiring || changeState(pass, view, 'Shrink', instanceID).type !== 'NotAsked');
+  const asked = undo?.retiring !== undefined || undo?.shrinking === true;
   const member = asked ? members.find(({ id }) => id === instanceID) : claimReplacement(pass, group, replacement);
   if (member) {
+    pass.storeFirst ||= member.id !== instanceID;
     if (member.id !== instanceID) update(pass, { instanceID: member.id, nodeName: undefined });
     else if (asked || canLose(group, member.weight)) removeMember(pass, view, member);
     else settleSurplus(pass);
@@ -94,11 +97,14 @@ export function undoReplacement(pass: Pass): boolean {
   const replacement = update(pass, { accepted: true, undo: stored.undo ?? {} });
 
   const detached = stored.method === 'Detach' && isDetached(group, instanceId);
+  // Only the last change is remembered, so a shrink is seen through before another is made.
+  if (replacement.undo?.shrinking) removeSurplus(pass, view, group, replacement, detached);
+  if (pass.status.replacement?.undo?.shrinking) return false;
   if (detached && group.desiredSize < group.maxSize) {
     change(pass, view, 'Attach', instanceId);
     return false;
   }
-  if (!replacement.undo?.surplusSettled) removeSurplus(pass, view, group, replacement, detached);
+  if (!pass.status.replacement?.undo?.surplusSettled) removeSurplus(pass, view, group, replacement, detached);
   if (!pass.status.replacement?.undo?.surplusSettled) return false;
   if (detached) {
     const message = `is at its maximum size; raise it by one, so that ${instanceId} can be attached again`;
