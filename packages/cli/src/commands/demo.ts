@@ -12,6 +12,10 @@ export function addDemo(program: Command): void {
     .description('retire a node on a throwaway local cluster; needs no Docker, AWS or root')
     .option('--roll', 'roll a whole Auto Scaling group to a new image instead')
     .option('--keep', 'leave the cluster up until Ctrl-C, and print its kubeconfig')
-    .action(async (options: DemoOptions) => options.roll ? (await import('../demo/roll.ts')).roll(options) : (await import('../demo/retire-one.ts')).retireOne(options));
+    .action(async (options: DemoOptions) =>
+      options.roll
+        ? (await import('../demo/roll.ts')).roll(options)
+        : (await import('../demo/retire-one.ts')).retireOne(options),
+    );
   withExamples(command, 'lastcall demo', 'lastcall demo --roll', 'lastcall demo --keep');
 }

@@ -18,7 +18,10 @@ A NodePool with drift: true and a budget of one node does the rest.`;
 
 async function setScene(sandbox: Sandbox): Promise<AutoScalingGroup> {
   const group = await startGroups(sandbox).createGroup({ name: 'node', desired: SIZE, max: SIZE, node: { labels } });
-  await sandbox.apply(deployment('web', { replicas: 4, graceSeconds: 5, stopAfterMs: 500 }), pdb('web', { maxUnavailable: 1 }));
+  await sandbox.apply(
+    deployment('web', { replicas: 4, graceSeconds: 5, stopAfterMs: 500 }),
+    pdb('web', { maxUnavailable: 1 }),
+  );
   await sandbox.readyPods('app=web', 4);
   return group;
 }
