@@ -9,12 +9,13 @@ const SPELLING = `must be a duration with a unit, like ${DURATION_EXAMPLES} (for
 
 /**
  * A bare number must reach the validation rule for the rule to explain it, so the field is int-or-string. The API
- * server prices a regular expression on such a field as if it were megabytes long, which a list cannot afford: there
- * the rule only catches the usual mistakes, and `pattern` refuses the rest.
+ * server (1.32, for one) prices such a field as if it were megabytes long, so a list cannot afford `matches`, `contains`
+ * or even `==` on its type: there the rule only catches the usual mistakes, and `pattern` refuses the rest.
  */
 function durationSchema(orNever: boolean, inList: boolean): z.ZodString {
+  const hasUnit = [...'smhdw'].map((unit) => `self.endsWith('${unit}')`).join(' || ');
   const shape = inList
-    ? `!self.startsWith('-') && ['s', 'm', 'h', 'd', 'w'].exists(unit, self.endsWith(unit))`
+    ? `(${hasUnit}) && !self.startsWith('-') && self.charAt(1) != ',' && self.charAt(2) != ','`
     : `self.matches('${DURATION_PATTERN}')`;
   return z
     .string({ error: ({ input }) => (typeof input === 'number' ? durationProblem(String(input)) : undefined) })
@@ -29,7 +30,7 @@ function durationSchema(orNever: boolean, inList: boolean): z.ZodString {
         ...(inList && { pattern: DURATION_PATTERN }),
         'x-kubernetes-validations': [
           {
-            rule: `type(self) == string && (${orNever ? `self == '${NEVER}' || ` : ''}${shape})`,
+            rule: `type(self) in [string] && (${orNever ? `self == '${NEVER}' || ` : ''}${shape})`,
             message: orNever ? `${SPELLING}, or ${NEVER}` : SPELLING,
           },
         ],
