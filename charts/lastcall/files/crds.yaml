@@ -105,21 +105,21 @@ spec:
                       x-kubernetes-int-or-string: true
                       maxLength: 32
                       x-kubernetes-validations:
-                        - rule: type(self) == string && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                        - rule: type(self) in [string] && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
                           message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
                     ttlAfterFinished:
                       description: How long a finished NodeDisruption is kept. Default 14d.
                       x-kubernetes-int-or-string: true
                       maxLength: 32
                       x-kubernetes-validations:
-                        - rule: type(self) == string && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                        - rule: type(self) in [string] && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
                           message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h), or Never
                     loadBalancerDrainDelay:
                       description: Time from leaving load balancers until daemons are stopped. Default 0s.
                       x-kubernetes-int-or-string: true
                       maxLength: 32
                       x-kubernetes-validations:
-                        - rule: type(self) == string && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                        - rule: type(self) in [string] && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
                           message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
                     replacement:
                       description: When a member of an Auto Scaling group is replaced. Default BeforeDrain.
@@ -221,14 +221,14 @@ spec:
                       x-kubernetes-int-or-string: true
                       maxLength: 32
                       x-kubernetes-validations:
-                        - rule: type(self) == string && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                        - rule: type(self) in [string] && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
                           message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h), or Never
                     maxLifetime:
                       description: The age by which a node is gone, whatever budgets say. Needs a terminationGracePeriod. Default Never.
                       x-kubernetes-int-or-string: true
                       maxLength: 32
                       x-kubernetes-validations:
-                        - rule: type(self) == string && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                        - rule: type(self) in [string] && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
                           message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h), or Never
                     consolidationPolicy:
                       description: Which spare nodes are removed. WhenUnderutilized is WhenEmptyOrUnderutilized. Default Never.
@@ -243,7 +243,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       maxLength: 32
                       x-kubernetes-validations:
-                        - rule: type(self) == string && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                        - rule: type(self) in [string] && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
                           message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h), or Never
                     drift:
                       description: Replace nodes that differ from what their Auto Scaling group would launch now. Default false.
@@ -284,7 +284,7 @@ spec:
                             maxLength: 32
                             pattern: ^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$
                             x-kubernetes-validations:
-                              - rule: type(self) == string && (!self.startsWith('-') && ['s', 'm', 'h', 'd', 'w'].exists(unit, self.endsWith(unit)))
+                              - rule: type(self) in [string] && ((self.endsWith('s') || self.endsWith('m') || self.endsWith('h') || self.endsWith('d') || self.endsWith('w')) && !self.startsWith('-') && self.charAt(1) != ',' && self.charAt(2) != ',')
                                 message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
                     budgets:
                       description: 'Limits on voluntary starts; the smallest active one wins. Default [{nodes: "10%"}].'
@@ -304,7 +304,7 @@ spec:
                             maxLength: 32
                             pattern: ^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$
                             x-kubernetes-validations:
-                              - rule: type(self) == string && (!self.startsWith('-') && ['s', 'm', 'h', 'd', 'w'].exists(unit, self.endsWith(unit)))
+                              - rule: type(self) in [string] && ((self.endsWith('s') || self.endsWith('m') || self.endsWith('h') || self.endsWith('d') || self.endsWith('w')) && !self.startsWith('-') && self.charAt(1) != ',' && self.charAt(2) != ',')
                                 message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
                           reasons:
                             description: "The reasons that it limits. Default: all."
@@ -328,7 +328,7 @@ spec:
                             maxLength: 32
                             pattern: ^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$
                             x-kubernetes-validations:
-                              - rule: type(self) == string && (!self.startsWith('-') && ['s', 'm', 'h', 'd', 'w'].exists(unit, self.endsWith(unit)))
+                              - rule: type(self) in [string] && ((self.endsWith('s') || self.endsWith('m') || self.endsWith('h') || self.endsWith('d') || self.endsWith('w')) && !self.startsWith('-') && self.charAt(1) != ',' && self.charAt(2) != ',')
                                 message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
                           timeZone:
                             description: The IANA zone of the schedule. Default UTC.
@@ -354,7 +354,7 @@ spec:
                             maxLength: 32
                             pattern: ^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$
                             x-kubernetes-validations:
-                              - rule: type(self) == string && (!self.startsWith('-') && ['s', 'm', 'h', 'd', 'w'].exists(unit, self.endsWith(unit)))
+                              - rule: type(self) in [string] && ((self.endsWith('s') || self.endsWith('m') || self.endsWith('h') || self.endsWith('d') || self.endsWith('w')) && !self.startsWith('-') && self.charAt(1) != ',' && self.charAt(2) != ',')
                                 message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
                           timeZone:
                             description: The IANA zone of the schedule. Default UTC.
@@ -815,7 +815,7 @@ spec:
                   x-kubernetes-int-or-string: true
                   maxLength: 32
                   x-kubernetes-validations:
-                    - rule: type(self) == string && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                    - rule: type(self) in [string] && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
                       message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
                 notAfter:
                   description: A deadline that the cloud imposes. No hold moves it.
@@ -944,21 +944,21 @@ spec:
                       x-kubernetes-int-or-string: true
                       maxLength: 32
                       x-kubernetes-validations:
-                        - rule: type(self) == string && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                        - rule: type(self) in [string] && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
                           message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
                     ttlAfterFinished:
                       description: How long a finished NodeDisruption is kept. Default 14d.
                       x-kubernetes-int-or-string: true
                       maxLength: 32
                       x-kubernetes-validations:
-                        - rule: type(self) == string && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                        - rule: type(self) in [string] && (self == 'Never' || self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
                           message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h), or Never
                     loadBalancerDrainDelay:
                       description: Time from leaving load balancers until daemons are stopped. Default 0s.
                       x-kubernetes-int-or-string: true
                       maxLength: 32
                       x-kubernetes-validations:
-                        - rule: type(self) == string && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
+                        - rule: type(self) in [string] && (self.matches('^([0-9]{1,9}([.][0-9]{1,6})?(ms|[smhdw]))+$'))
                           message: must be a duration with a unit, like 90s, 1h30m, 1.5h, 30d or 2w (for 86400 write 24h, for 1M write 1m or 30d, for 1,5h write 1.5h)
                     replacement:
                       description: When a member of an Auto Scaling group is replaced. Default BeforeDrain.
@@ -1174,6 +1174,9 @@ spec:
                         retiring:
                           description: The NodeDisruption that drains and removes the replacement.
                           type: string
+                        shrinking:
+                          description: The group has been asked to shrink by the replacement.
+                          type: boolean
                         surplusSettled:
                           description: The replacement is gone, or has been left in the group.
                           type: boolean
@@ -1212,7 +1215,7 @@ spec:
                     properties:
                       kind:
                         type: string
-                        description: Pod, Volume, LoadBalancer, Hook, Hold, Node, Instance, NodePool or NodeDisruption.
+                        description: Pod, Volume, LoadBalancer, Hook, Hold, Node, Instance, AutoScalingGroup, NodePool or NodeDisruption.
                       namespace:
                         type: string
                       name:
@@ -1342,7 +1345,7 @@ spec:
                       gracePeriodSeconds:
                         type: integer
                       pdbs:
-                        description: The PodDisruptionBudgets that refused it, as namespace/name.
+                        description: The PodDisruptionBudgets in its way, or that forcing it broke, as namespace/name.
                         type: array
                         items:
                           type: string
