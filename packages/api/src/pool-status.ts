@@ -53,6 +53,10 @@ const ledgerSchema = z.object({
     )
     .optional()
     .describe('Nodes that are chosen and not yet cordoned. Written before their records are.'),
+  flying: z
+    .array(z.string())
+    .optional()
+    .describe('The UIDs of the Nodes in flight. One whose record is gone while the Node is not was called off.'),
   starts: z
     .array(z.object({ at: time(), reason: z.enum(REASONS), count: z.int() }))
     .optional()

@@ -49,7 +49,8 @@ export function symptomsOf(node: Node, repairs: readonly Repair[]): (NodeConditi
 
 function cloudGrounds(input: FleetInput, rules: Rules, node: Node, alarm: Alarm): Ground[] {
   const grounds: Ground[] = [];
-  const maintenanceAtMs = parseTime(node.annotations[ANNOTATIONS.maintenanceAt] ?? '');
+  const maintenanceAt = node.annotations[ANNOTATIONS.maintenanceAt];
+  const maintenanceAtMs = maintenanceAt === undefined ? undefined : parseTime(maintenanceAt);
   if (maintenanceAtMs !== undefined) {
     const why = `the cloud has scheduled maintenance for ${toTime(maintenanceAtMs)}`;
     // Once the time has passed it is no deadline: it would force every pod at once.

@@ -93,7 +93,7 @@ export class Limits {
         return verdictOf(this.#replacingWait(ground, pods, outlook));
       case 'Empty':
       case 'Underutilized': {
-        const wait = this.#keep(ground, pods, outlook);
+        const wait = yield* this.#keep(ground, pods, outlook);
         if (wait) return { type: 'Keep', wait };
         return verdictOf(this.#brake(ground) ?? this.closed ?? this.#shareWait(ground) ?? outlook.contention);
       }
@@ -217,14 +217,14 @@ export class Limits {
     return freezeAhead(freezes, alarm, firstMs, START_LAG_MS + replacementWaitMs(input, this.#rules, node) + graceMs);
   }
 
-  #keep({ kind, node }: Ground, pods: readonly Pod[], outlook: Outlook): Wait | undefined {
+  *#keep({ kind, node }: Ground, pods: readonly Pod[], outlook: Outlook): Work<Wait | undefined> {
     const { groups, input } = this.#situation;
     const wait =
       this.#voluntaryWait(node) ?? groups.reservation(node) ?? groups.shrinkWait(node) ?? this.#obstacle(pods, outlook);
     // An empty node matters only as the room that a consolidation under way counts on.
     if (wait || (kind === 'Empty' && !this.#movesToPack)) return wait;
     this.#fit ??= new FitCheck(input.cluster, { leaving: this.#leaving, policyOf: () => this.#rules.drainPolicy });
-    const fit = this.#fit.tryRemove(node);
+    const fit = yield* this.#fit.tryRemoveInSlices(node);
     return fit.fits ? undefined : { cause: 'DoesNotFit', message: fit.reason };
   }
 }

@@ -19,20 +19,20 @@ const LONGEST_MESSAGE = 2000;
 
 type Finding = readonly [type: string, holds: boolean, reason: string, message: string];
 
-function listed(nodes: readonly NodeStanding[], state: 'Waiting' | 'Kept'): WaitingNode[] {
-  return nodes.flatMap((standing) => {
-    if (standing.state !== state) return [];
-    const { cause, message, untilMs } = standing.wait;
-    return [{ node: standing.nodeName, reason: standing.reason, cause, message, until: toTime(untilMs) }];
-  });
+type Held = Extract<NodeStanding, { state: 'Waiting' | 'Kept' }>;
+
+function listed(nodes: readonly Held[]): WaitingNode[] | undefined {
+  return capped(nodes)?.map(({ nodeName, reason, wait: { cause, message, untilMs } }) => ({
+    node: nodeName,
+    reason,
+    cause,
+    message,
+    until: toTime(untilMs),
+  }));
 }
 
 function capped<Item>(items: readonly Item[]): Item[] | undefined {
   return items.length > 0 ? items.slice(0, MOST_LISTED) : undefined;
-}
-
-function byNode(a: { node: string }, b: { node: string }): number {
-  return a.node < b.node ? -1 : 1;
 }
 
 function someOf(names: readonly string[]): string {
@@ -64,11 +64,11 @@ function findings(situation: Situation, overdue: readonly string[], leftAlone: s
   ];
 }
 
-function summary({ brake, trip }: Situation, waiting: readonly WaitingNode[], inFlight: number): string {
+function summary({ brake, trip }: Situation, waiting: readonly Held[], inFlight: number): string {
   const [first] = waiting;
   if (brake) return brake.cause === 'InvalidPool' ? `the pool is invalid: ${brake.message}` : brake.message;
   if (trip) return `the breaker is open: ${trip.message}`;
-  if (first) return `${first.node} is next: ${first.message}`;
+  if (first) return `${first.nodeName} is next: ${first.wait.message}`;
   return inFlight > 0 ? `retiring ${counted(inFlight, 'node')}` : 'no node is due';
 }
 
@@ -88,10 +88,11 @@ export function statusOf(
 ): NodePoolStatus {
   const { input, census, rules, alarm } = situation;
   const observedGeneration = input.pool.generation;
-  const waiting = listed(nodes, 'Waiting');
+  const waiting = nodes.filter((standing) => standing.state === 'Waiting');
+  const kept = nodes.filter((standing) => standing.state === 'Kept');
   const inFlight = census.ownFlights.length + nodes.filter(({ state }) => state === 'Starting').length;
   const overdue = rules ? overdueNodes(input, rules, census, alarm).map(({ name }) => name) : [];
-  const leftAlone = census.leftAlone.toSorted(byNode);
+  const leftAlone = census.leftAlone.toSorted((a, b) => (a.node < b.node ? -1 : 1));
 
   let conditions: Condition[] | undefined = input.pool.status.conditions;
   for (const [type, holds, reason, message] of findings(situation, overdue, leftAlone[0]?.message)) {
@@ -116,8 +117,8 @@ export function statusOf(
       BUDGET_REASONS.map((reason) => [reason, limits?.budgets.allowed(reason, limits.settling) ?? 0]),
     ),
     nextDueAt: toTime(nextDueAtMs(nodes)),
-    waiting: capped(waiting),
-    kept: capped(listed(nodes, 'Kept').sort(byNode)),
+    waiting: listed(waiting),
+    kept: listed(kept.sort((a, b) => (a.nodeName < b.nodeName ? -1 : 1))),
     leftAlone: capped(leftAlone),
     ledger,
   };

@@ -3,7 +3,7 @@ import { type Hold, holdOn, type Node, type Pool } from '../model/index.ts';
 import { Alarm } from './alarm.ts';
 import { type Aftermath, failedReplacementOf, type Trip, tripOf } from './breaker.ts';
 import { type Census, takeCensus } from './census.ts';
-import { Cooldowns } from './cooldowns.ts';
+import { Cooldowns, flyingEntries } from './cooldowns.ts';
 import { type Displaced, displacedEntries, findDisplaced, recentlyFinished } from './displaced.ts';
 import { Groups } from './groups.ts';
 import type { FleetInput } from './input.ts';
@@ -89,6 +89,7 @@ export function ledgerOf(situation: Situation, added: Pick<Ledger, 'starting' | 
   const { starts, cooldowns, aftermath, readUntil } = situation;
   const ledger: Ledger = {
     starting: [...starts.starting, ...(added.starting ?? [])],
+    flying: flyingEntries(situation.census),
     starts: [...starts.starts],
     cooldowns: cooldowns.entries(),
     blocked: added.blocked,

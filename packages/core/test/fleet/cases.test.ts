@@ -1,0 +1,102 @@
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '@lastcall/api';
+import { describe, expect, it } from 'vitest';
+import { node, pdb, pod, pool, T0 } from '../fixtures.ts';
+import { ALL, nodes } from './builders.ts';
+import { runningFleet } from './running-fleet.ts';
+
+const mostAtOnce = ({ starts }) => Math.max(...starts.map(({ leaving }) => leaving.length));
+const podOnEach = (count, app, options) =>
+  Array.from({ length: count }, (_, at) => pod(`${app(at)}-${at}`, { on: `n${at}`, ...options }));
+
+describe.each(['ReplicaSet', 'StatefulSet'])('three slow replicas of a %s behind maxUnavailable 1', (owner) => {
+  const objects = [
+    nodes(3),
+    nodes(3, { labels: { pool: 'none' } }, 'spare'),
+    podOnEach(3, () => 'web', { grace: 600, owner }),
+    pdb('web', { maxUnavailable: 1 }),
+  ];
+  const options = { assumptions: { stopMs: () => 10 * MINUTE_MS, readyMs: () => 6 * MINUTE_MS } };
+  const policy = { terminationGracePeriod: '15m', budgets: ALL };
+
+  it('go one node at a time, and none is forced', () => {
+    const fleet = runningFleet([pool({ ...policy, expireAfter: '20d' }), ...objects], options);
+    fleet.sim.run(T0 + 2 * HOUR_MS);
+    expect([fleet.sim.cloud.terminations.size, mostAtOnce(fleet), fleet.forced()]).toEqual([3, 1, []]);
+  });
+
+  it('lose two to force when all three nodes are started by hand', () => {
+    const fleet = runningFleet([pool(policy), ...objects], options);
+    for (const nodeName of ['n0', 'n1', 'n2']) fleet.disrupt({ nodeName }, nodeName);
+    fleet.sim.run(T0 + 2 * HOUR_MS);
+    expect(fleet.forced()).toHaveLength(2);
+  });
+});
+
+it('a hundred nodes of one age expire ten at a time at most (karpenter#1750)', () => {
+  const fleet = runningFleet([pool({ expireAfter: '20d' }), nodes(100), podOnEach(100, (at) => `app${at}`)]);
+  fleet.sim.run(T0 + DAY_MS);
+  expect([fleet.sim.cloud.terminations.size, mostAtOnce(fleet)]).toEqual([100, 10]);
+});
+
+it('maxLifetime on month-old nodes is a paced roll that gives each node its whole grace period', () => {
+  const pods = podOnEach(20, (at) => `app${at}`);
+  const pdbs = pods.map(({ item }) => pdb(item.labels.app, { maxUnavailable: 0 }));
+  const room = nodes(2, { labels: { pool: 'none' } }, 'spare');
+  const fleet = runningFleet([pool({ maxLifetime: '3d', terminationGracePeriod: '1h' }), nodes(20), room, pods, pdbs]);
+  fleet.sim.run(T0 + DAY_MS);
+
+  expect([fleet.cordons.length, mostAtOnce(fleet)]).toEqual([20, 2]);
+  for (const { atMs, node } of fleet.cordons) {
+    expect(fleet.sim.cloud.terminations.get(node.instanceId).requestedAtMs - atMs).toBeGreaterThan(59 * MINUTE_MS);
+  }
+  expect(fleet.cluster.pool('general').status.overdue).toBe(0);
+});
+
+it('maxLifetime is kept for nodes of one age although every drain takes its whole grace period', () => {
+  const pods = podOnEach(20, (at) => `app${at}`, { annotations: { 'lastcall.sh/do-not-disrupt': 'true' } });
+  const fleet = runningFleet([pool({ maxLifetime: '31d', terminationGracePeriod: '1h' }), nodes(20), pods], {
+    joinMs: 1000,
+    assumptions: { readyMs: () => 1000, shutdownMs: 5000 },
+  });
+  fleet.sim.run(T0 + 2 * DAY_MS);
+
+  const endsMs = [...fleet.sim.cloud.terminations.values()].map(({ requestedAtMs }) => requestedAtMs);
+  expect(endsMs).toHaveLength(20);
+  expect(Math.max(...endsMs)).toBeLessThanOrEqual(T0 + DAY_MS);
+});
+
+it('one node per hour holds through restarts and the expiry of records (karpenter#2909)', () => {
+  const fleet = runningFleet([
+    pool({ expireAfter: '20d', ttlAfterFinished: '0s', budgets: [{ nodes: 1, per: '1h' }] }),
+    nodes(10),
+  ]);
+  for (let minute = 7; minute < 600; minute += 7) {
+    fleet.sim.run(T0 + minute * MINUTE_MS);
+    fleet.crash(20_000);
+  }
+  const gapsMs = fleet.cordons.slice(1).map(({ atMs }, at) => atMs - fleet.cordons[at].atMs);
+  expect(gapsMs).toHaveLength(9);
+  expect(gapsMs.filter((ms) => ms < HOUR_MS || ms > HOUR_MS + MINUTE_MS)).toEqual([]);
+});
+
+it('the breaker stops a roll whose replacements never become Ready (draino#89)', () => {
+  const objects = [pool({ expireAfter: '20d', ttlAfterFinished: '0s' }), nodes(20), podOnEach(20, (at) => `app${at}`)];
+  const fleet = runningFleet(objects, { assumptions: { readyMs: () => Number.POSITIVE_INFINITY } });
+  fleet.sim.run(T0 + HOUR_MS);
+  fleet.crash(HOUR_MS);
+  fleet.sim.run(T0 + 7 * DAY_MS);
+
+  expect(fleet.starts).toHaveLength(2);
+  expect(fleet.cluster.pool('general').status.message).toMatch(/^the breaker is open: pod .* is not Ready after 15m$/);
+});
+
+it('a protected pod that lands between choosing an empty node and its cordon cancels (karpenter#651)', () => {
+  const fleet = runningFleet([pool({ consolidationPolicy: 'WhenEmpty' }), node()]);
+  fleet.sim.run(T0 + HOUR_MS, () => fleet.starts.length > 0);
+  expect(fleet.cordons).toEqual([]);
+  fleet.add(pod('job-1', { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } }));
+  fleet.sim.run(T0 + DAY_MS);
+
+  expect(fleet.cluster.disruptions().map(({ status }) => status.phase)).toEqual(['Cancelled']);
+  expect([fleet.cluster.node('a').cordoned, fleet.removals()]).toEqual([false, []]);
+});
