@@ -2,12 +2,8 @@ import type { Cloud } from '@lastcall/core';
 import { AutoScaling } from './auto-scaling.ts';
 import { Instances } from './instances.ts';
 import { SqsQueue } from './queue.ts';
-import { Service, type ServiceOptions } from './service.ts';
+import { type CloudOptions, Service } from './service.ts';
 import { describeTemplate, resolveImage } from './templates.ts';
-
-export interface CloudOptions extends ServiceOptions {
-  readonly clusterName: string;
-}
 
 /** AWS behind the cloud port. No service is loaded or called until it is needed. */
 export function createCloud(options: CloudOptions): Cloud {

@@ -7,6 +7,8 @@ const BAD_CREDENTIALS =
   /^(AuthFailure|InvalidClientTokenId|UnrecognizedClientException|SignatureDoesNotMatch|ExpiredToken(Exception)?|RequestExpired)$/;
 /** The request never left this machine. */
 const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$/;
+/** The actions that the shipped policy allows on the cluster's own resources only. */
+const SCOPED_BY_TAG = /^(ec2|autoscaling):(?!Describe)/;
 const MAX_DETAIL_LENGTH = 300;
 
 export type FailureKind = 'Throttled' | 'Denied' | 'NoAccess' | 'Unreachable' | 'Refused' | 'Unanswered';
@@ -33,7 +35,7 @@ export function noRegion(): AwsError {
 }
 
 /** `action` is spelled as in an IAM policy. */
-export function toAwsError(action: string, thrown: unknown): AwsError {
+export function toAwsError(action: string, thrown: unknown, clusterName: string): AwsError {
   if (thrown instanceof AwsError) return thrown;
   const error: Error & { code?: string; $metadata?: { httpStatusCode?: number } } =
     thrown instanceof Error ? thrown : new Error(String(thrown));
@@ -48,7 +50,8 @@ export function toAwsError(action: string, thrown: unknown): AwsError {
 
   if (THROTTLED.test(code) || status === 429) return failure('Throttled', `is being throttled (${code})`);
   if (DENIED.test(code)) {
-    return failure('Denied', `was denied (${code}); grant ${action} to Lastcall's IAM role, and check the cluster tag`);
+    const scope = SCOPED_BY_TAG.test(action) ? `, and check for the tag kubernetes.io/cluster/${clusterName}` : '';
+    return failure('Denied', `was denied (${code}); grant ${action} to Lastcall's IAM role${scope}`);
   }
   if (BAD_CREDENTIALS.test(code)) return failure('NoAccess', `failed: AWS rejected the credentials (${code}): ${said}`);
   if (UNREACHABLE.test(code)) {

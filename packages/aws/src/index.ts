@@ -1,2 +1,2 @@
-export { type CloudOptions, createCloud } from './create-cloud.ts';
-export type { CallSample } from './service.ts';
+export { createCloud } from './create-cloud.ts';
+export type { CallSample, CloudOptions } from './service.ts';

@@ -13,7 +13,8 @@ export interface CallSample {
   readonly durationMs: number;
 }
 
-export interface ServiceOptions {
+export interface CloudOptions {
+  readonly clusterName: string;
   readonly onCall?: (sample: CallSample) => void;
   /** Laid over the SDK's usual chain of settings. */
   readonly clientConfig?: object;
@@ -62,14 +63,14 @@ export class Service<C extends Commands> {
   constructor(
     readonly name: string,
     readonly load: () => Promise<Sdk<C>>,
-    private readonly options: ServiceOptions,
+    private readonly options: CloudOptions,
   ) {}
 
   async checkAccess(): Promise<void> {
     const { config } = (await this.#connect()).client;
     await config.region().catch(() => Promise.reject(noRegion()));
     await this.#within(CREDENTIALS_TIMEOUT_MS, undefined, noCredentials, () => config.credentials()).catch((error) => {
-      throw toAwsError('loading AWS credentials', error);
+      throw toAwsError('loading AWS credentials', error, this.options.clusterName);
     });
   }
 
@@ -107,7 +108,7 @@ export class Service<C extends Commands> {
         : new AwsError('Unanswered', 'Timeout', `${name} got no answer in ${timeoutMs / 1000}s`);
     const outcome = await this.#within(timeoutMs, signal, givenUp, (abortSignal) =>
       client.send(new (commands[action] as CommandClass)(input as never) as never, { abortSignal }),
-    ).catch((error) => toAwsError(name, error));
+    ).catch((error) => toAwsError(name, error, this.options.clusterName));
     const error = outcome instanceof AwsError ? outcome : undefined;
     ended?.();
     done(error?.kind === 'Throttled');

@@ -63,7 +63,7 @@ describe.concurrent('EC2', () => {
     expect(await stuck).toMatchObject({ code: 'Timeout', inDoubt: true });
   });
 
-  it('keeps an instance that has failed out of the next batch', async (test) => {
+  it.sequential('keeps an instance that has failed out of the next batch', async (test) => {
     const { aws, cloud, ids, calls } = await setUp(test, 5);
     await aws.setProtected(ids[0], true);
     await expect(cloud.terminateInstance(ids[0])).rejects.toThrow('may not be terminated');
@@ -77,7 +77,7 @@ describe.concurrent('EC2', () => {
 
   it('slows down when reads are throttled, and lets a termination pass them', async (test) => {
     const { aws, cloud, ids, samples } = await setUp(test, 100);
-    aws.use(rateLimits({ DescribeInstanceAttribute: { size: 10, refillPerSecond: 20 } }));
+    aws.use(rateLimits({ DescribeInstanceAttribute: { size: 2, refillPerSecond: 20 } }));
     const reads = Promise.allSettled(ids.map(cloud.isProtectedFromTermination)).then(() => 'reads');
     await waitFor('throttling', () => samples.some(({ code }) => code === 'RequestLimitExceeded'));
     expect(await Promise.race([reads, cloud.terminateInstance(ids[0])])).toBe('shutting-down');

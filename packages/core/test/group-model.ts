@@ -8,6 +8,7 @@ const refused = (message) => ({ type: 'Failed', code: 'ValidationError', message
 /**
  * A scenario whose nodes `a`, `b` and so on are in one Auto Scaling group. Its launches join as `new1`, `new2` and so on.
  * `fates` says how each change goes in turn: `ok`, `lost` (made, no answer), `dropped` (neither) or `throttled`.
+ * A change shows in descriptions only after `lagMs`.
  */
 export function groupScenario({
   names = ['a', 'b'],
@@ -15,6 +16,7 @@ export function groupScenario({
   objects = [],
   policy,
   fates = [],
+  lagMs = 0,
   ...settings
 } = {}) {
   const scene = scenario([pool(policy), names.map((name) => node(name)), objects]);
@@ -54,6 +56,11 @@ export function groupScenario({
     terminateInEc2(id);
     launchSoon();
   };
+  const describe = () => ({
+    ...group,
+    members: [...members].map((each) => (dead.has(each.id) ? { ...each, lifecycleState: 'Terminating' } : each)),
+  });
+  const before = [];
   const apply = ({ action, instanceId, desiredSize }) => {
     const target = all.find(({ id }) => id === instanceId);
     if (action === 'Grow' && desiredSize !== group.desiredSize)
@@ -61,6 +68,7 @@ export function groupScenario({
     if (action !== 'Grow' && members.has(target) === (action === 'Attach')) return refused('wrong membership');
     const size = group.desiredSize + ({ Grow: 1, Attach: 1, Shrink: -1 }[action] ?? 0);
     if (size < group.minSize || size > group.maxSize) return refused('outside the limits');
+    before.push({ atMs: world.agenda.nowMs, description: describe() });
     group.desiredSize = size;
     if (action === 'Detach') members.delete(target);
     if (action === 'Attach') members.add(target);
@@ -74,11 +82,8 @@ export function groupScenario({
   const tagged = new WeakMap();
   cloud.carryOut = (effect, previous, answer) => {
     if (effect.type === 'DescribeGroup') {
-      const listed = [...members].map((each) => ({
-        ...each,
-        ...(dead.has(each.id) && { lifecycleState: 'Terminating' }),
-      }));
-      return answer({ type: 'GroupDescribed', group: { ...group, members: listed } });
+      const stale = before.find(({ atMs }) => atMs > world.agenda.nowMs - lagMs);
+      return answer({ type: 'GroupDescribed', group: stale?.description ?? describe() });
     }
     if (effect.type === 'ChangeGroup') {
       const fate = fates.shift() ?? 'ok';

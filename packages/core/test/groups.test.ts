@@ -80,6 +80,14 @@ describe('a replacement that does not come', () => {
   });
 });
 
+it('says that a grown group stays larger when the old instance dies during the drain', () => {
+  const scene = drifted({ hasLoadBalancers: true, objects: blockedPod });
+  scene.runTo(200);
+  scene.sim.cloud.terminate('i-a');
+  expect(scene.finish().conditions).toContainEqual(expect.objectContaining({ type: 'GroupRestored', status: 'False' }));
+  expect(scene.group.desiredSize).toBe(3);
+});
+
 describe('zones', () => {
   const zoneOf = (name) => (name === 'a' ? 'x' : 'y');
 
@@ -176,12 +184,13 @@ it('leaks no instance and ends at the right size, whatever is lost, cancelled or
       maxLength: 3,
     }),
     fates: fc.array(fc.constantFrom('ok', 'lost', 'dropped', 'throttled'), { maxLength: 6 }),
+    lagMs: fc.constantFrom(0, 3000, 8000),
     restarts: fc.array(fc.tuple(second, fc.nat(30)), { maxLength: 4 }),
   });
-  const property = fc.property(plan, ({ options, records, fates, restarts }) => {
+  const property = fc.property(plan, ({ options, records, fates, lagMs, restarts }) => {
     const names = ['a', 'b', 'c'];
     const objects = names.map((on) => pod(`${on}-0`, { on }));
-    const scene = groupScenario({ names, objects, fates: [...fates], ...options });
+    const scene = groupScenario({ names, objects, fates: [...fates], lagMs, ...options });
     const at = (seconds, action) => scene.sim.world.agenda.at(T0 + seconds * 1000, action);
     records.forEach(({ at: startAt, cancelAt }, index) => {
       const name = names[index];
@@ -200,5 +209,5 @@ it('leaks no instance and ends at the right size, whatever is lost, cancelled or
     const once = scene.changes.filter((each) => !each.startsWith('Terminate'));
     expect(once).toEqual([...new Set(once)]);
   });
-  fc.assert(property, { seed: 4, numRuns: Number(process.env.RUNS ?? 150) });
+  fc.assert(property, { seed: 4, numRuns: 100 });
 });

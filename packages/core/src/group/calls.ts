@@ -6,7 +6,7 @@ export const READ_KEY = 'DescribeGroup';
 const CHANGE_KEY = 'ChangeGroup';
 
 /** How long a change that got no answer has to show in the group before it is taken not to have been made. */
-export const SETTLE_MS = 10 * SECOND_MS;
+const SETTLE_MS = 10 * SECOND_MS;
 /** A description lists every member, so a large group is read less often. */
 const POLL_MS_PER_MEMBER = 2;
 
@@ -48,6 +48,11 @@ export function viewGroup(pass: Pass): View | undefined {
   const intervalMs = Math.max(paceMs, (group?.members.length ?? 0) * POLL_MS_PER_MEMBER);
   pass.attempt(effect, (Math.floor(read.finishedAtMs / intervalMs) + 1) * intervalMs);
   return nowMs - read.finishedAtMs > 3 * intervalMs ? undefined : { group, readAtMs: read.startedAtMs };
+}
+
+/** Whether a read may be too early to show a change, even one that was answered. */
+export function mayLag(view: View, groupChange: GroupChange | undefined): boolean {
+  return groupChange !== undefined && view.readAtMs < toMs(groupChange.at) + SETTLE_MS;
 }
 
 export function hasMade({ journal }: Pass, action: ChangeGroup['action']): boolean {

@@ -1,12 +1,30 @@
-import { DRAIN_DEFAULTS, MINUTE_MS, type Reason, type Replacement, toMs, toTime } from '@lastcall/api';
-import { type Group, memberOf } from '../cloud/index.ts';
+import {
+  DRAIN_DEFAULTS,
+  type GroupChange,
+  MINUTE_MS,
+  type Reason,
+  type Replacement,
+  toMs,
+  toTime,
+} from '@lastcall/api';
+import { type Group, isLeaving, memberOf } from '../cloud/index.ts';
 import { isWorkload, type Node, volumesOf } from '../model/index.ts';
 import { isBraked } from '../retire/deadline.ts';
 import { instanceSubject } from '../retire/instance.ts';
 import type { Finding } from '../retire/machine.ts';
 import { ensureMark } from '../retire/marks.ts';
 import type { Pass, Step } from '../retire/pass.ts';
-import { change, changeState, groupSubject, isDenied, READ_KEY, type View, viewGroup } from './calls.ts';
+import {
+  change,
+  changeState,
+  groupSubject,
+  hasMade,
+  isDenied,
+  mayLag,
+  READ_KEY,
+  type View,
+  viewGroup,
+} from './calls.ts';
 import { chooseMethod } from './choose-method.ts';
 import { claimReplacement, nodeOfInstance } from './claim.ts';
 import { peersOf, shrinks } from './shrink.ts';
@@ -36,6 +54,13 @@ export function isDetached(group: Group, instanceId: string): boolean {
   return memberOf(group, instanceId)?.lifecycleState.startsWith('Detach') ?? true;
 }
 
+/** Whether a group is as this change leaves it. */
+export function shows(group: Group, { desiredBefore = 0 }: Replacement, groupChange: GroupChange | undefined): boolean {
+  const member = memberOf(group, groupChange?.instanceID ?? '');
+  if (groupChange?.action === 'Grow') return group.desiredSize > desiredBefore;
+  return (member !== undefined && !isLeaving(member)) === (groupChange?.action === 'Attach');
+}
+
 function skip(pass: Pass, why: string): Finding {
   const message = `no replacement first, so AfterTermination applies: ${why}`;
   pass.status.replacement = { state: 'Skipped', message };
@@ -51,15 +76,12 @@ function hasZonalVolumes({ cluster, pods }: Pass): boolean {
 }
 
 /** Growing is judged by the size of the group afterwards, so only one disruption may be at it at a time. */
-function mustWaitToGrow(pass: Pass): boolean {
+function mustWaitToGrow(pass: Pass, view: View, group: Group): boolean {
   const rank = (name: string, replacement: Replacement | undefined): string => `${replacement ? 0 : 1} ${name}`;
-  return peersOf(pass).some(
-    ({ name, status: { phase, hold, replacement } }) =>
-      phase === 'Replacing' &&
-      !hold &&
-      !replacement?.accepted &&
-      rank(name, replacement) < rank(pass.record.name, pass.status.replacement),
-  );
+  return peersOf(pass).some(({ name, status: { phase, hold, replacement, groupChange } }) => {
+    if (replacement?.accepted) return mayLag(view, groupChange) && !shows(group, replacement, groupChange);
+    return phase === 'Replacing' && !hold && rank(name, replacement) < rank(pass.record.name, pass.status.replacement);
+  });
 }
 
 function request(pass: Pass, view: View, group: Group): Finding | undefined {
@@ -76,7 +98,7 @@ function request(pass: Pass, view: View, group: Group): Finding | undefined {
   const zone = hasZonalVolumes(pass) ? member.zone : undefined;
   const method = chooseMethod(group, member, zone);
   if (typeof method !== 'string') return skip(pass, method.why);
-  if (isBraked(pass) || (method === 'Grow' && mustWaitToGrow(pass))) return undefined;
+  if (isBraked(pass) || (method === 'Grow' && mustWaitToGrow(pass, view, group))) return undefined;
   if (!change(pass, view, method, instanceId)) return undefined;
   pass.status.replacement = {
     state: 'Requested',
@@ -133,6 +155,8 @@ export const replace: Step = (pass) => {
   if (isOutOfTime(pass)) {
     const { replacement } = pass.status;
     if (!replacement) return skip(pass, 'the node has to go sooner');
+    // The termination has to know whether there is growth to give back.
+    if (hasMade(pass, 'Grow')) pass.status.replacement = { ...replacement, accepted: true };
     pass.setCondition('ReplacementReady', false, 'NotAwaited', 'the node has to go before its replacement is Ready');
     return 'DONE';
   }

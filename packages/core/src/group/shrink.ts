@@ -14,6 +14,24 @@ export function owesDecrement(record: Pick<Disruption, 'spec' | 'status'>): bool
   return shrinks(record) || (replacement?.method === 'Grow' && replacement.accepted === true);
 }
 
+/** Says that the group keeps capacity that was added for this disruption. */
+export function reportSurplus(pass: Pass, why: string): void {
+  if (pass.status.conditions?.some(({ type }) => type === 'GroupRestored')) return;
+  const message = `the group ${pass.status.group?.name} is left one larger: ${why}`;
+  pass.setCondition('GroupRestored', false, 'SurplusLeft', message);
+  const { ending } = pass.status;
+  if (ending) pass.status.ending = { ...ending, message: `${ending.message}; ${message}` };
+}
+
+/** An instance that goes by other means is replaced by its group, even one that was grown for it already. */
+export function reportUnpaidGrowth(pass: Pass): void {
+  const { replacement, groupChange } = pass.status;
+  const repaid = groupChange?.action === 'Shrink' || replacement?.undo?.retiring || replacement?.undo?.surplusSettled;
+  if (replacement?.method === 'Grow' && replacement.accepted && !repaid) {
+    reportSurplus(pass, 'the instance went before the group could be shrunk by it');
+  }
+}
+
 export function canLose(group: Group, weight: number): boolean {
   return group.desiredSize - weight >= group.minSize;
 }

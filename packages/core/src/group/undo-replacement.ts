@@ -4,13 +4,13 @@ import { isActive, isWorkload, membershipOf, type Node } from '../model/index.ts
 import { recordName } from '../retire/guard.ts';
 import { instanceOf, instanceSubject, isInstanceGone } from '../retire/instance.ts';
 import type { Pass } from '../retire/pass.ts';
-import { change, changeState, groupSubject, type View, viewGroup } from './calls.ts';
+import { change, changeState, groupSubject, mayLag, type View, viewGroup } from './calls.ts';
 import { claimReplacement, nodeOfInstance } from './claim.ts';
-import { isDetached, wasAccepted } from './replace.ts';
-import { canLose } from './shrink.ts';
+import { isDetached, shows, wasAccepted } from './replace.ts';
+import { canLose, reportSurplus, reportUnpaidGrowth } from './shrink.ts';
 
 /** A group takes up to a minute or so to act on a request, so a cancel can come before the launch. */
-export const LAUNCH_PATIENCE_MS = 3 * MINUTE_MS;
+const LAUNCH_PATIENCE_MS = 3 * MINUTE_MS;
 
 function update(pass: Pass, fields: Partial<Replacement>): Replacement {
   pass.status.replacement = { state: 'Requested', ...pass.status.replacement, ...fields };
@@ -20,11 +20,7 @@ function update(pass: Pass, fields: Partial<Replacement>): Replacement {
 function settleSurplus(pass: Pass, leftBecause?: string): void {
   update(pass, { undo: { surplusSettled: true } });
   pass.storeFirst = true;
-  if (leftBecause === undefined) return;
-  const message = `the group ${groupSubject(pass).name} is left one larger: ${leftBecause}`;
-  pass.setCondition('GroupRestored', false, 'SurplusLeft', message);
-  const { ending } = pass.status;
-  if (ending) pass.status.ending = { ...ending, message: `${ending.message}; ${message}` };
+  if (leftBecause !== undefined) reportSurplus(pass, leftBecause);
 }
 
 /** A replacement that has joined may hold pods by now, so it is retired like any node, with no deadline. */
@@ -88,13 +84,20 @@ function isGoingAnyway(pass: Pass): boolean {
  */
 export function undoReplacement(pass: Pass): boolean {
   const stored = pass.status.replacement;
-  if (!stored?.method || isGoingAnyway(pass)) return true;
+  if (!stored?.method) return true;
+  if (isGoingAnyway(pass)) {
+    reportUnpaidGrowth(pass);
+    return true;
+  }
   const view = viewGroup(pass);
   if (!view?.group) return view !== undefined;
   const { group } = view;
   const instanceId = instanceSubject(pass).name;
   if (!wasAccepted(pass, view, stored)) return changeState(pass, view, stored.method, instanceId).type !== 'InDoubt';
   const replacement = update(pass, { accepted: true, undo: stored.undo ?? {} });
+  const { groupChange } = pass.status;
+  if (!shows(group, replacement, groupChange) && mayLag(view, groupChange) && groupChange?.action === stored.method)
+    return false;
 
   const detached = stored.method === 'Detach' && isDetached(group, instanceId);
   // Only the last change is remembered, so a shrink is seen through before another is made.

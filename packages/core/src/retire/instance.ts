@@ -1,5 +1,6 @@
 import { MINUTE_MS, SECOND_MS, toMs, toTime } from '@lastcall/api';
 import type { Instance } from '../cloud/index.ts';
+import { reportUnpaidGrowth } from '../group/shrink.ts';
 import { type Pass, retryAtMs } from './pass.ts';
 
 export const DESCRIBE_KEY = 'DescribeInstance';
@@ -53,6 +54,7 @@ export function isInstanceGone(pass: Pass): boolean {
   if (terminated || isOrphan(pass)) {
     const [reason, what] = terminated ? ['Terminated', 'is terminated'] : ['NotFound', 'no longer exists'];
     pass.setCondition('InstanceGone', true, reason, `instance ${instanceId} ${what}`);
+    reportUnpaidGrowth(pass);
     return true;
   }
   pass.attempt({ type: 'DescribeInstance', key: DESCRIBE_KEY, instanceId }, nextPollAtMs(pass));
