@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { pod, waitFor } from '@lastcall/sandbox';
 import { describe, expect, it } from 'vitest';
 import { scene } from '../support/world.ts';
-import { scrape, useReplicas } from './replicas.ts';
+import { removalsOf, scrape, useReplicas } from './replicas.ts';
 
 const LEASE_MS = 15_000;
 const SLACK_MS = 10_000;
@@ -14,9 +14,6 @@ async function startPair() {
   await leader.said('leading');
   return [leader, await world.start('second')];
 }
-
-const removalsOf = async (s) =>
-  (await world.sandbox.audit.removals({ namespace: s.name })).filter(({ code }) => code < 300);
 
 describe('a leader and a standby', () => {
   it('hand over at once after SIGTERM, and never act side by side', async () => {
@@ -67,7 +64,7 @@ describe('a leader and a standby', () => {
     const waitedMs = acquisition.timeMs - (await leader.leaseWrites()).at(-1).timeMs;
     expect(waitedMs).toBeGreaterThanOrEqual(LEASE_MS);
     expect(waitedMs).toBeLessThan(LEASE_MS + SLACK_MS);
-    expect(await removalsOf(s)).toMatchObject([{ name: 'db', kind: 'eviction', user: 'second' }]);
+    expect(await removalsOf(world.sandbox, s)).toMatchObject([{ name: 'db', kind: 'eviction', user: 'second' }]);
     // Neither the first list nor what the standby only watched is counted again.
     await expect.poll(async () => (await scrape(standby))[SUCCEEDED], { timeout: SLACK_MS }).toBe(1);
   });
@@ -142,7 +139,7 @@ describe('a leader and a standby', () => {
 
     const before = (await leader.leaseWrites()).length;
     await waitFor('three renewals', async () => (await leader.leaseWrites()).length >= before + 3);
-    expect(await removalsOf(s)).toEqual([]);
+    expect(await removalsOf(world.sandbox, s)).toEqual([]);
     expect(leader.logs().filter(({ msg }) => /Lease|election/.test(msg))).toEqual([]);
   });
 });

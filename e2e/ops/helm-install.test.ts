@@ -9,7 +9,7 @@ import { scene } from '../support/world.ts';
 
 const NAMESPACE = 'lastcall';
 const SELECTOR = 'app.kubernetes.io/name=lastcall';
-let sandbox;
+let sandbox = null;
 
 beforeAll(async () => {
   sandbox = await startSandbox();
@@ -41,6 +41,10 @@ describe('a release, from install to uninstall', () => {
     const pods = await sandbox.readyPods(SELECTOR, 2, NAMESPACE);
     expect(pods.map(({ spec }) => spec.nodeName[0]).sort()).toEqual(['a', 'b']);
     expect(pods.map(({ spec }) => spec.priorityClassName)).toEqual(Array(2).fill('system-cluster-critical'));
+    expect(pods[0].spec.containers[0].env).toMatchObject([
+      { name: 'POD_NAME', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } },
+      { name: 'POD_NAMESPACE', valueFrom: { fieldRef: { fieldPath: 'metadata.namespace' } } },
+    ]);
   });
 
   it('lets one replica be evicted, and not the last', async () => {

@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { CHART } from '../support/chart-roles.ts';
 import { useWorld } from '../support/world.ts';
 import { startPrometheus } from './prometheus.ts';
-import { scrape } from './replicas.ts';
+import { removalsOf, scrape } from './replicas.ts';
 
 const RULES_PATH = join(CHART, 'files/alerts.yaml');
 const RULES = parse(readFileSync(RULES_PATH, 'utf8')).groups.flatMap(({ rules }) => rules);
@@ -16,7 +16,7 @@ const MANUAL = readFileSync(new URL('../../docs/monitoring.md', import.meta.url)
 
 const world = useWorld();
 const startedSeconds = Date.now() / 1000;
-let prometheus;
+let prometheus = null;
 
 beforeAll(async () => {
   prometheus = await startPrometheus(world.sandbox.directory, world.controller, RULES_PATH);
@@ -40,12 +40,12 @@ describe('with a real Prometheus', () => {
 
     const warning = await waitFor('the alert', () => alert('LastcallForcedDeletionImminent'));
     expect(warning.annotations.summary).toMatch(/^A blocked pod in pool shop will be forced in \dm/);
-    expect((await s.removals()).filter(({ code }) => code < 300)).toEqual([]);
+    expect(await removalsOf(world.sandbox, s)).toEqual([]);
     expect(await alert('LastcallPdbBroken')).toBeUndefined();
 
     await s.edit({ terminationGracePeriod: '0s' });
     await s.phase('Succeeded');
-    expect((await s.removals()).filter(({ code }) => code < 300)).toMatchObject([{ kind: 'delete' }]);
+    expect(await removalsOf(world.sandbox, s)).toMatchObject([{ kind: 'delete' }]);
     await waitFor('the PDB alert', () => alert('LastcallPdbBroken'));
     await waitFor('the first alert to end', async () => !(await alert('LastcallForcedDeletionImminent')));
     await waitFor('the result to be scraped', async () => {
@@ -66,9 +66,13 @@ describe('with a real Prometheus', () => {
   });
 
   it('every rule is evaluated without error, and no other is active', async () => {
-    const rules = (await prometheus.get('rules')).groups.flatMap((group) => group.rules);
-    expect(rules.map(({ name, health }) => [name, health])).toEqual(RULES.map((rule) => [rule.alert, 'ok']));
-    expect(rules.filter(({ state }) => state !== 'inactive').map(({ name }) => name)).toEqual(['LastcallPdbBroken']);
+    const states = async () =>
+      (await prometheus.get('rules')).groups
+        .flatMap(({ rules }) => rules)
+        .map(({ name, health, state }) => `${name} ${health} ${state}`);
+    await expect
+      .poll(states, { timeout: 30_000 })
+      .toEqual(RULES.map((rule) => `${rule.alert} ok ${rule.alert === 'LastcallPdbBroken' ? 'firing' : 'inactive'}`));
   });
 
   it('every metric that a rule or a panel names exists', async () => {
@@ -81,7 +85,9 @@ describe('with a real Prometheus', () => {
   it.each(PANEL_QUERIES)('the panel query %s has data', async (expr) => {
     const query = expr.replaceAll('$pool', '.*').replaceAll(/\$__(rate_interval|range)/g, '5m');
     const range = () => ({ query, start: startedSeconds, end: Date.now() / 1000, step: 0.25 });
-    await expect.poll(async () => (await prometheus.get('query_range', range())).result, { timeout: 10_000 }).not.toEqual([]);
+    await expect
+      .poll(async () => (await prometheus.get('query_range', range())).result, { timeout: 10_000 })
+      .not.toEqual([]);
   });
 });
 

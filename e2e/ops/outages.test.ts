@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { waitFor } from '@lastcall/sandbox';
 import { describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { scrape, useReplicas } from './replicas.ts';
+import { removalsOf, scrape, useReplicas } from './replicas.ts';
 
 const world = useReplicas(['first', 'rotated', 'reader']);
 
@@ -14,9 +14,6 @@ async function startDrain(name, options, spec) {
   return [controller, s];
 }
 
-const removalsOf = async (s) =>
-  (await world.sandbox.audit.removals({ namespace: s.name })).filter(({ code }) => code < 300);
-
 describe('a dry run with read-only RBAC', () => {
   it('writes nothing and takes no message, while nodes are due and records wait', async () => {
     const { sandbox } = world;
@@ -26,10 +23,9 @@ describe('a dry run with read-only RBAC', () => {
     await s.disrupt();
     const controller = await world.start('reader', { args: ['--dry-run', '--interruption-queue=notices'] });
 
-    const said = (node, pattern) =>
-      controller.logs().some((line) => line.node === node && line.msg.startsWith('dry run') && pattern.test(line.msg));
+    const said = (node, pattern) => controller.logs().some((line) => line.node === node && pattern.test(line.msg));
     await waitFor('the record to be logged', () => said('dry', /would carry out dry/));
-    await waitFor('the due node to be logged', () => said('dry-due', /Expired/));
+    await waitFor('the due node to be logged', () => said('dry-due', /would be chosen \(Expired\)/));
     expect((await fetch(`${controller.url}/readyz`)).status).toBe(200);
     expect((await scrape(controller)).lastcall_leader).toBe(0);
     controller.signal('SIGTERM');
@@ -54,7 +50,7 @@ describe('in mid-drain, the controller', () => {
     refusing.clear();
 
     await s.phase('Succeeded');
-    expect(await removalsOf(s)).toMatchObject([{ name: 'db', kind: 'eviction' }]);
+    expect(await removalsOf(world.sandbox, s)).toMatchObject([{ name: 'db', kind: 'eviction' }]);
     await waitFor('the cache to be current', async () => (await staleness()) === 0);
   });
 
@@ -67,7 +63,7 @@ describe('in mid-drain, the controller', () => {
 
     const { deadline } = await s.phase('Succeeded');
     expect(stall.hits).toBe(1);
-    const [removal, ...more] = await removalsOf(s);
+    const [removal, ...more] = await removalsOf(world.sandbox, s);
     expect([removal.kind, more]).toEqual(['delete', []]);
     expect(removal.timeMs).toBeGreaterThanOrEqual(Date.parse(deadline) - 2000);
     // A stalled watch is given up after half a minute at the earliest.
@@ -92,7 +88,7 @@ describe('in mid-drain, the controller', () => {
     await s.unblock();
 
     await s.phase('Succeeded');
-    expect(await removalsOf(s)).toMatchObject([{ name: 'db', user: 'rotated' }]);
+    expect(await removalsOf(world.sandbox, s)).toMatchObject([{ name: 'db', user: 'rotated' }]);
     expect(controller.logs().filter(({ msg }) => /Lease|election/.test(msg))).toEqual([]);
   });
 
@@ -106,7 +102,7 @@ describe('in mid-drain, the controller', () => {
     await s.unblock();
 
     expect(await s.phase('Succeeded')).toMatchObject({ deadline, pods: [{ name: 'db', outcome: 'Evicted' }] });
-    expect(await removalsOf(s)).toHaveLength(1);
+    expect(await removalsOf(world.sandbox, s)).toHaveLength(1);
     expect(controller.child.running).toBe(true);
   });
 });

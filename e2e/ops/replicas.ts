@@ -5,8 +5,13 @@ import { useChartRoles } from '../support/chart-roles.ts';
 import { startController } from '../support/lastcall.ts';
 import { scene } from '../support/world.ts';
 
-export const isWrite = ({ verb, resource }) =>
+const isWrite = ({ verb, resource }) =>
   !['get', 'list', 'watch'].includes(verb) && resource !== 'selfsubjectaccessreviews';
+
+/** The evictions and deletes in a scene that succeeded, whoever sent them. */
+export async function removalsOf({ audit }, { name }) {
+  return (await audit.removals({ namespace: name })).filter(({ code }) => code < 300);
+}
 
 /** Maps each series of /metrics, such as `lastcall_leader` or `a_total{b="c"}`, to its value. */
 export async function scrape({ url }) {

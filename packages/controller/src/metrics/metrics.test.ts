@@ -11,7 +11,7 @@ const record = (status, name = 'a') =>
 function setUp({ records = [], leader = true, dryRun = false } = {}) {
   const cluster = new MemoryCluster();
   for (const each of records) cluster.tables.disruptions.set(each);
-  let emit;
+  let emit = null;
   cluster.subscribe = (listener) => {
     emit = listener;
   };
@@ -54,7 +54,9 @@ describe('counters', () => {
     const { store, lines } = setUp(options);
     store(...statuses);
     expect(await lines(COUNTED)).toEqual([]);
-    expect(await lines(/^lastcall_disruptions_total.*Manual.*Failed.* 0$|^lastcall_pdb_breaks_total 0$/)).toHaveLength(2);
+    expect(await lines(/^lastcall_disruptions_total.*Manual.*Failed.* 0$|^lastcall_pdb_breaks_total 0$/)).toHaveLength(
+      2,
+    );
   });
 
   it('see no broken PDB in a pod that was evicted after a refusal', async () => {
