@@ -102,6 +102,9 @@ describe('the controller', () => {
     const { expect } = context;
     const proxy = await world.sandbox.apiProxy();
     const fault = proxy.fault({ path: '/poddisruptionbudgets', effect: { type: 'delay', ms: 3000 }, times: 1 });
+    const instanceId = (await world.sandbox.api.get('Node', 'idle')).spec.providerID.split('/').at(-1);
+    const call = world.sandbox.cloud.fault({ action: 'DescribeInstances', instanceId, effect: { type: 'hang' } });
+    context.onTestFinished(call.clear);
     const address = `127.0.0.1:${await freePort()}`;
     const codes = () =>
       Promise.all(['healthz', 'readyz'].map(async (path) => (await fetch(`http://${address}/${path}`)).status));
@@ -110,6 +113,7 @@ describe('the controller', () => {
     expect(await codes()).toEqual([200, 503]);
     const controller = await starting;
     expect(await codes()).toEqual([200, 200]);
+    await waitFor('a call to the cloud to be under way', () => call.hits);
     controller.signal('SIGTERM');
     expect(await controller.child.exited, controller.child.logTail()).toBe(0);
   });
@@ -160,7 +164,8 @@ describe('the controller', () => {
     await start(context);
     await waitFor('the cordon to go', async () => !(await s.getNode()).spec.unschedulable);
     await waitFor('one pod', async () => (await s.pods()).length === 1);
-    expect((await s.pods())[0].metadata.annotations).not.toHaveProperty(['lastcall.sh/surged-from']);
+    const [{ metadata }] = await s.pods();
+    expect(metadata).toMatchObject({ uid: s.life('solo').uid, ownerReferences: [{ kind: 'ReplicaSet' }] });
   });
 
   it('evicts its own pod last, when a standby is Ready elsewhere (karpenter-provider-aws#1099)', async (context) => {
