@@ -23,7 +23,7 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['e2e/**/*.test.ts'],
-          exclude: ['**/node_modules/**', 'e2e/install/**', 'e2e/kubelet/**'],
+          exclude: ['**/node_modules/**', 'e2e/install/**', 'e2e/kubelet/suite/**'],
           globalSetup: ['scripts/testing/build-program.ts', 'scripts/testing/install-sandbox.ts'],
           // Each file starts a control plane of its own.
           maxWorkers: 2,
@@ -42,6 +42,17 @@ export default defineConfig({
           maxConcurrency: 3,
           sequence: { groupOrder: 2 },
           testTimeout: 6 * MINUTE_MS,
+          hookTimeout: 6 * MINUTE_MS,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'cluster',
+          include: ['e2e/kubelet/suite/*.test.ts'],
+          globalSetup: ['e2e/kubelet/suite/require-target.ts', 'scripts/testing/build-program.ts'],
+          sequence: { groupOrder: 3 },
+          testTimeout: MINUTE_MS,
           hookTimeout: 6 * MINUTE_MS,
         },
       },

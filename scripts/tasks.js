@@ -19,6 +19,10 @@ const TASKS = {
     await run(['tsx', 'scripts/build.ts'], { quietly: 'Building' });
     replaceLinkToTemporaryClone();
   },
+  test(args) {
+    console.error('The real-kubelet tests are a separate tier, which needs root: npm run test:kubelet');
+    return run(['vitest', 'run', '--project=unit', '--project=e2e', ...args]);
+  },
   build: (args) => run([...BUILD, ...args], { quietly: 'Building' }),
   typecheck: (args) =>
     run(['turbo', 'run', 'typecheck', 'typecheck:scripts', '--continue', '--output-logs=errors-only', ...args]),

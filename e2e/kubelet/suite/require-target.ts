@@ -1,0 +1,6 @@
+import { targetFrom } from './target.ts';
+
+/** Refuses before anything is built or downloaded. */
+export function setup(): void {
+  targetFrom(process.env);
+}
