@@ -8,12 +8,12 @@ import type { FleetInput } from './input.ts';
 import { Limits, type Verdict } from './limits.ts';
 import { statusOf } from './pool-report.ts';
 import { lineUp, type Queue } from './queue.ts';
-import { holdWait, ledgerOf, type Situation, survey } from './situation.ts';
+import { holdWait, invalidity, ledgerOf, type Situation, survey } from './situation.ts';
 import { finish, type Work } from './work.ts';
 
 /** Bounds the ledger's growth in one decision. The next decision follows at once. */
 const MOST_STARTS = 200;
-const AT_ONCE: Verdict = { type: 'Wait', wait: { cause: 'Pacing', message: 'about to start' } };
+const NEXT_BATCH: Verdict = { type: 'Wait', wait: { cause: 'Pacing', message: 'it starts with the next batch' } };
 
 /** An operator has asked for such a node to stay, so it is as good a home for pods as any. */
 const STAYING: readonly WaitCause[] = ['Cooldown', 'DoNotDisrupt', 'InvalidPool'];
@@ -26,15 +26,16 @@ interface Choices {
 
 /** Gives each ground its turn. A node that one ground cannot start may still start on another. */
 function* takeTurns(situation: Situation, { due }: Queue, limits: Limits | undefined): Work<Choices> {
-  const { input, census, alarm, brake } = situation;
+  const { input, census, alarm } = situation;
   const choices: Choices = { standings: new Map(), starting: [], effects: [] };
   const started = new Set<Node>();
   for (const ground of due) {
     yield;
     const { node, why, record } = ground;
     if (started.has(node)) continue;
-    let verdict: Verdict = limits ? yield* limits.judge(ground) : { ...AT_ONCE, ...(brake && { wait: brake }) };
-    if (verdict.type === 'Start' && started.size >= MOST_STARTS && alarm.isBefore(input.nowMs + 1)) verdict = AT_ONCE;
+    let verdict: Verdict = limits ? yield* limits.judge(ground) : { type: 'Wait', wait: invalidity(input.pool) };
+    if (verdict.type === 'Start' && started.size >= MOST_STARTS && alarm.isBefore(input.nowMs + 1))
+      verdict = NEXT_BATCH;
     const cause = { nodeName: node.name, reason: reasonOf(ground), why };
     let standing: NodeStanding;
     if (verdict.type === 'Start') {

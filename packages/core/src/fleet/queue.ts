@@ -1,4 +1,4 @@
-import { MINUTE_MS, type Phase, toMs } from '@lastcall/api';
+import { type Phase, toMs } from '@lastcall/api';
 import { utilizationOf } from '../fit/index.ts';
 import { isActive, type Node } from '../model/index.ts';
 import { isCancellable } from '../retire/machine.ts';
@@ -31,8 +31,7 @@ function escalates({ input }: Situation, rules: Rules, ground: Ground, { record 
     return isCancellable(phase) && !told && deadlineMs > notAfterMs;
   }
   if (phase !== 'Draining' || active.some(({ spec }) => spec.reason === reasonOf(ground))) return false;
-  if (ground.kind === 'Unhealthy') return deadlineMs > input.nowMs + 2 * MINUTE_MS;
-  return ground.kind === 'MaxLifetime' && deadlineMs > input.nowMs + rules.graceMs;
+  return ground.kind === 'Unhealthy' || (ground.kind === 'MaxLifetime' && deadlineMs > input.nowMs + rules.graceMs);
 }
 
 function groundsNow(situation: Situation, rules: Rules, node: Node, lifetimeStartMs: number | undefined): Ground[] {

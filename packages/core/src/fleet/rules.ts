@@ -3,6 +3,7 @@ import {
   CHOICE_DEFAULTS,
   DRAIN_DEFAULTS,
   type DrainPolicy,
+  NEVER,
   type NodePoolSpec,
   parseDuration,
   parseDurationOrNever,
@@ -66,11 +67,11 @@ function parse({ disruption = {} }: NodePoolSpec): Rules {
   const policy = setting('consolidationPolicy');
   return {
     drainPolicy: disruption,
-    graceMs: parseDurationOrNever(disruption.terminationGracePeriod ?? 'Never'),
+    graceMs: parseDurationOrNever(disruption.terminationGracePeriod ?? NEVER),
     replacesFirst: (disruption.replacement ?? DRAIN_DEFAULTS.replacement) === 'BeforeDrain',
     expireAfterMs: parseDurationOrNever(setting('expireAfter')),
     maxLifetimeMs: parseDurationOrNever(setting('maxLifetime')),
-    consolidateAfterMs: parseDurationOrNever(policy === 'Never' ? policy : setting('consolidateAfter')),
+    consolidateAfterMs: parseDurationOrNever(policy === 'Never' ? NEVER : setting('consolidateAfter')),
     removesUnderutilized: policy !== 'Never' && policy !== 'WhenEmpty',
     drift: setting('drift'),
     rebalance: setting('rebalance'),

@@ -45,8 +45,12 @@ export function holdWait(holder: Node | Pool, alarm: Alarm): Wait | undefined {
   return { cause: 'Held', message, untilMs: hold.untilMs };
 }
 
+export function invalidity({ problems }: Pool): Wait {
+  return { cause: 'InvalidPool', message: problems.map(describeProblem).join('; ') };
+}
+
 function brakeOf(pool: Pool, alarm: Alarm): Wait | undefined {
-  if (!pool.spec) return { cause: 'InvalidPool', message: pool.problems.map(describeProblem).join('; ') };
+  if (!pool.spec) return invalidity(pool);
   return holdWait(pool, alarm) ?? (isPaused(pool) ? { cause: 'Paused', message: 'the pool is paused' } : undefined);
 }
 

@@ -37,6 +37,11 @@ describe('budgets', () => {
     expect(decideOn([expiring({ budgets: [{ nodes: 3 }] }), nodes(9), objects]).started).toHaveLength(2);
   });
 
+  it('that allow hundreds at once are spent in batches, one right after the other', () => {
+    const decision = decideOn([expiring(), nodes(250)]);
+    expect([decision.started.length, decision.wakeAtMs]).toEqual([200, T0 + 1]);
+  });
+
   it('do not grow with replacements that join before their nodes have gone', () => {
     const objects = [nodes(10), record('n0'), aged('replacement', 1000)];
     expect(decideOn([expiring({ budgets: [{ nodes: '10%' }] }), objects]).started).toEqual([]);

@@ -99,6 +99,11 @@ describe('Unhealthy', () => {
     expect(decision).toMatchObject({ started: ['a Unhealthy'], wakeAtMs: T0 + MINUTE_MS });
   });
 
+  it('cuts short the drain of a node that dies in flight', () => {
+    const draining = record('a', { deadline: toTime(T0 + DAY_MS) });
+    expect(decideOn([repairing, notReady('a'), draining]).started).toEqual(['a Unhealthy']);
+  });
+
   it.each([
     [0, 1, 1],
     [4, 2, 2],
