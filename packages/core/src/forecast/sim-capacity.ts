@@ -96,8 +96,8 @@ export class SimulatedCapacity {
     const node = this.#launch(departure.node);
     world.put('nodes', { ...node, labels: departure.node.labels, finalizers: [FINALIZER], cordoned: false });
     for (const daemon of departure.daemons) {
-      const uid = `simulated-${world.serial()}`;
-      const name = `${daemon.traits.owner?.name}-${uid}`;
+      const uid = world.newUID();
+      const name = `${daemon.traits.owner?.name}-${world.serial()}`;
       world.put('pods', {
         ...daemon,
         name,

@@ -36,7 +36,7 @@ export class SimulatedFleet {
   readonly starts: FleetStart[] = [];
   /** The latest of each pool, by its name. */
   readonly decisions = new Map<string, PoolDecision>();
-  /** How many nodes the decisions have looked at in all, which is what a long run costs. */
+  /** How many nodes and records the decisions have looked at in all, which is what a long run costs. */
   effort = 0;
   readonly #simulation: Simulation;
   readonly #options: FleetOptions;
@@ -101,7 +101,7 @@ export class SimulatedFleet {
     if (!isSameStatus(pool.status, decision.status)) world.put('pools', { ...pool, status: decision.status });
     for (const effect of decision.effects) this.#carryOut(pool, effect);
     this.decisions.set(pool.name, decision);
-    this.effort += decision.nodes.length + 1;
+    this.effort += decision.nodes.length + world.cluster.disruptions().length + 1;
     this.#decideAt(decision.wakeAtMs);
   }
 

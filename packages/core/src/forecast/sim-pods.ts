@@ -61,7 +61,7 @@ export class SimulatedPods {
     const replacement = world.put('pods', {
       ...pod,
       name: owner.kind === 'StatefulSet' ? pod.name : `${owner.name}-${serial}`,
-      uid: `simulated-${serial}`,
+      uid: world.newUID(),
       nodeName: role === 'daemon' ? pod.nodeName : '',
       createdAtMs: Math.floor(world.agenda.nowMs / SECOND_MS) * SECOND_MS,
       startedAtMs: undefined,

@@ -15,8 +15,8 @@ import { SIMULATED_CLUSTER_NAME, SimulatedCloud } from './sim-cloud.ts';
 import { SimulatedPods } from './sim-pods.ts';
 import { World } from './world.ts';
 
-/** Enough to drain thousands of full nodes at once. */
-const MOST_STEPS = 2_000_000;
+/** Far more than a drain takes. */
+const MOST_STEPS = { base: 50_000, perPod: 100 };
 
 /** How a call goes: after how long it takes effect, and whether it, or for `Force` its eviction, fails instead. */
 export interface CallFate {
@@ -74,7 +74,7 @@ export class Simulation {
   create({ metadata, spec }: NodeDisruption): string {
     const serial = this.world.serial();
     const name = metadata.name ?? `${metadata.generateName ?? ''}${serial}`;
-    const record = projectDisruption({ metadata: { ...metadata, name, uid: `simulated-${serial}` }, spec });
+    const record = projectDisruption({ metadata: { ...metadata, name, uid: this.world.newUID() }, spec });
     this.world.put('disruptions', { ...record, createdAtMs: this.nowMs });
     return name;
   }
@@ -93,8 +93,8 @@ export class Simulation {
 
   /** Runs until nothing is left to happen. A call that would be retried for ever is given up on. */
   runToRest(): void {
-    let steps = 0;
-    this.run(Number.POSITIVE_INFINITY, () => ++steps > MOST_STEPS);
+    let steps = MOST_STEPS.base + MOST_STEPS.perPod * this.world.cluster.tables.pods.values().length;
+    this.run(Number.POSITIVE_INFINITY, () => --steps < 0);
   }
 
   #lookAt(nodeName: string, wantedAtMs: number): void {

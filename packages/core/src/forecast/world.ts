@@ -22,6 +22,11 @@ export class World {
     return ++this.#version;
   }
 
+  /** Also differs from those of an earlier simulation, whose cluster this one may have been given. */
+  newUID(): string {
+    return `simulated-${this.agenda.nowMs}-${this.serial()}`;
+  }
+
   /** Adds or replaces an object, under a new resourceVersion. */
   put<K extends Kind>(kind: K, item: Kinds[K]): Kinds[K] {
     const before = this.current(kind, item);

@@ -1,0 +1,230 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { Child, deployment, ensurePrograms, pdb, pod, statefulSet, waitFor } from '@lastcall/sandbox';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { BIN, lastcall } from '../support/lastcall.ts';
+import { nodePool, useWorld } from '../support/world.ts';
+
+const NODE = 'ip-192-168-143-201.ap-southeast-2.compute.internal';
+const POD = 'kube-prometheus-stack-alertmanager-operated-7d9c8b6f54-x2k7p';
+const ESCAPE = '\u001b';
+
+const world = useWorld();
+
+async function run(args, options) {
+  const { code, stdout, stderr } = await lastcall(world.sandbox, args, options);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  return stdout;
+}
+const json = async (...args) => JSON.parse(await run([...args, '-o', 'json']));
+const flowing = (text) => text.replace(/\s+/g, ' ');
+
+/** Only a command, which has to stay on one line, may be wider than a terminal. */
+function expectReadable(text) {
+  expect(text).not.toContain(ESCAPE);
+  expect(text.split('\n').filter((line) => line.length > 80 && !line.includes(': lastcall '))).toEqual([]);
+}
+
+/** A scene whose node is in flight, with one pod behind a PDB. */
+async function blocked(name, { nodeName = name, podName = 'db', pool = {} } = {}) {
+  const scene = await world.scene(name, { pool: { terminationGracePeriod: '1h', ...pool } });
+  if (nodeName !== name) await scene.addNode(nodeName);
+  await scene.apply(
+    pod(podName, { namespace: name, nodeName, labels: { app: 'db' }, graceSeconds: 600 }),
+    pod('later', { namespace: name, nodeName, labels: { tier: 'last' } }),
+    pdb('db', { namespace: name, minAvailable: 1 }),
+  );
+  await Promise.all([scene.ready('db'), scene.ready('later')]);
+  await scene.disrupt({ nodeName });
+  await scene.blocker('PodDisruptionBudget');
+  return scene;
+}
+
+describe.concurrent('a node in flight', () => {
+  let scene;
+  beforeAll(async () => {
+    const drainRules = [{ podSelector: { matchLabels: { tier: 'last' } }, behavior: 'Drain', order: 5 }];
+    scene = await blocked('monitoring', {
+      nodeName: NODE,
+      podName: POD,
+      pool: { drainRules, hooks: { preTerminate: ['backup'] } },
+    });
+  });
+
+  it('shows its blockers, a countdown to each, its hooks and the command that stops it', async () => {
+    const text = await run(['status']);
+    expectReadable(text);
+    expect(flowing(text)).toMatch(
+      new RegExp(`forced in (50m|4\\dm\\w*) monitoring/${POD}: PodDisruptionBudget monitoring/db allows no disruption`),
+    );
+    expect(flowing(text)).toMatch(/forced in 5\dm\w* monitoring\/later: waits for the pods that go before it/);
+    expect(text).toContain('pre-terminate.hook.lastcall.sh/backup');
+    expect(text).toContain(`to stop: lastcall cancel ${NODE}\n`);
+    expect(text).toContain('Pool monitoring: 2 nodes, 1 in flight, 0 due');
+  });
+
+  it('shows its drain rules when it is named, and the same facts as JSON and YAML', async () => {
+    const text = await run(['status', `node/${NODE}`]);
+    expectReadable(text);
+    expect(text).toContain('Drain at order 5: pods with tier=last');
+    const { status } = await scene.record();
+    const { inFlight } = await json('status', NODE);
+    expect(inFlight).toMatchObject([
+      { node: NODE, deadline: status.deadline, blockers: [{ name: POD }, { name: 'later' }] },
+    ]);
+    expect(Date.parse(inFlight[0].blockers[0].forceAt)).toBe(Date.parse(status.deadline) - 600_000);
+    expect(parse(await run(['status', NODE, '-o', 'yaml'])).inFlight).toEqual(inFlight);
+  });
+
+  it("counts down on the API server's clock", async () => {
+    const skewed = `const now = Date.now; Date.now = () => now() + 1800000;`;
+    const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(skewed)}` };
+    expect(await run(['status', NODE], { env })).toMatch(/deadline +in (1h|5\dm)/);
+  });
+
+  it('tells the owner of a pod when it will be forced', async () => {
+    const text = await run(['why', `monitoring/${POD}`]);
+    expectReadable(text);
+    expect(flowing(text)).toMatch(/will be forced in (50m|4\dm).* blocked by PDB monitoring\/db .* a user asked/);
+  });
+
+  it('works as a kubectl plugin, and spells its commands that way', async () => {
+    const { sandbox } = world;
+    const { kubectl } = await ensurePrograms(['kubectl']);
+    symlinkSync(BIN, join(sandbox.directory, 'kubectl-lastcall'));
+    const env = { ...sandbox.env(sandbox.kubeconfig), PATH: `${sandbox.directory}:${process.env.PATH}` };
+    const output = async (name, ...args) => {
+      const child = new Child(kubectl, ['lastcall', ...args], { logPath: join(sandbox.directory, name), env });
+      expect(await child.exited).toBe(0);
+      return child.log();
+    };
+    expect(await output('plugin-status', 'status', NODE)).toContain(`to stop: kubectl lastcall cancel ${NODE}\n`);
+    expect(await output('plugin-help', 'status', '--help')).toContain('Usage: kubectl lastcall status');
+  });
+});
+
+it.concurrent('appends to a pipe only when something changes, and prints a command that works', async () => {
+  const { sandbox } = world;
+  const scene = await blocked('watched');
+  const child = new Child(process.execPath, [BIN, 'status', 'watched', '--watch'], {
+    logPath: join(sandbox.directory, 'watch.log'),
+    env: sandbox.env(sandbox.kubeconfig),
+  });
+  const [, command] = await waitFor('the first view', () => /to stop: lastcall (.*)\n/.exec(child.log()));
+  // Long enough for the countdown to have moved twice.
+  const shownAtMs = Date.now();
+  await waitFor('time to pass', () => Date.now() > shownAtMs + 2500);
+  await run(command.split(' '));
+  await scene.phase('Cancelled');
+  await waitFor('the cancel to be shown', () => /Cancelled \(Manual\)/.test(child.log()));
+  process.kill(child.pid, 'SIGINT');
+  expect(await child.exited).toBe(0);
+
+  const views = child.log().split('---\n');
+  const timeless = views.map((view) => flowing(view.replace(/^\S+/, '').replace(/in \d\w+|\w+ ago|now/g, '')));
+  expect(timeless.filter((view, index) => view === timeless[index - 1])).toEqual([]);
+  expectReadable(child.log());
+  expect(flowing(await run(['why', 'watched/db']))).toContain('was not removed: the disruption ended first');
+});
+
+it.concurrent('says why a due node has not started, and what a proposed edit would start', async () => {
+  const pool = { expireAfter: '1s', terminationGracePeriod: '10m', budgets: [{ nodes: 0 }] };
+  const scene = await world.scene('frozen', { pool });
+  await scene.apply(pod('web', { namespace: 'frozen', nodeName: 'frozen' }));
+  await scene.ready('web');
+  await waitFor('the node to be due', async () => (await world.sandbox.api.get('NodePool', 'frozen')).status?.due);
+
+  const reason = 'the budget of 0 allows no start';
+  expect(flowing(await run(['status']))).toContain(`due: Expired frozen: ${reason}`);
+  expect(flowing(await run(['status', 'frozen']))).toContain(
+    `Node frozen is due (Expired) and has not started: ${reason}`,
+  );
+  expect(flowing(await run(['why', 'frozen/web']))).toContain(
+    `has not touched it. Its node frozen is due (Expired) and has not started: ${reason}. If the node were retired now, the pod would be evicted at once`,
+  );
+
+  const starts = async (...args) => {
+    const stdin = JSON.stringify(nodePool('frozen', { ...pool, budgets: [{ nodes: 1, per: '1d' }] }));
+    const { nodes } = JSON.parse(await run(['plan', '--for', '1h', '-o', 'json', ...args], { stdin }));
+    return nodes.filter((node) => node.pool === 'frozen');
+  };
+  expect(await starts()).toEqual([]);
+  expect(await starts('--live', '-f', '-')).toMatchObject([
+    { name: 'frozen', reason: 'Expired', pods: [{ name: 'web' }] },
+  ]);
+  expect(await world.sandbox.audit.entries({ resource: 'nodedisruptions', verb: 'create', user: 'lastcall' })).toEqual(
+    [],
+  );
+});
+
+it.concurrent('tells of pods that are gone, and of each pod that had a name', async () => {
+  const scene = await world.scene('history', { pool: { terminationGracePeriod: '4s' } });
+  await scene.apply(
+    statefulSet('db', scene.place({ graceSeconds: 2 })),
+    deployment('web', scene.place({ graceSeconds: 1 })),
+    pdb('db', { namespace: 'history', minAvailable: 1 }),
+  );
+  const [[first], [web]] = await Promise.all([scene.ready('db'), scene.ready('web')]);
+  await scene.addNode('history-2');
+  await scene.disrupt();
+  await scene.finished();
+  const [[second], [newWeb]] = await Promise.all([scene.ready('db'), scene.ready('web')]);
+  expect(flowing(await run(['why', `history/${newWeb.metadata.name}`]))).toContain(
+    `It was created when history/${web.metadata.name}, of the same workload, was evicted`,
+  );
+  await scene.addNode('history-3');
+  await scene.disrupt({ nodeName: 'history-2' }, 'history-2');
+  await scene.finished('history-2');
+  const [third] = await scene.ready('db');
+
+  expect(await json('why', 'history/db-0')).toMatchObject({
+    current: { uid: third.metadata.uid, node: { node: 'history-3', state: 'NotDue' } },
+    history: [
+      { uid: second.metadata.uid, node: 'history-2', outcome: 'Forced', pdbs: ['history/db'] },
+      { uid: first.metadata.uid, node: 'history', outcome: 'Forced', pdbs: ['history/db'] },
+    ],
+  });
+  const text = await run(['why', '-n', 'history', 'db-0']);
+  expectReadable(text);
+  expect(flowing(text).match(/An earlier pod of that name was forced .*? broke PDB history\/db/g)).toHaveLength(2);
+  expect(await json('why', `history/${web.metadata.name}`)).toMatchObject({
+    current: null,
+    history: [{ outcome: 'Evicted' }],
+  });
+  expect(flowing(await run(['status', 'history']))).toMatch(/Node history no longer exists.* Succeeded .*1 forced/);
+  expect((await lastcall(world.sandbox, ['why', 'history/web'])).stderr).toContain('did you mean history/web-');
+});
+
+it.concurrent('answers from the records alone for a user who may read no more', async () => {
+  const { sandbox } = world;
+  await blocked('tenant');
+  const group = 'rbac.authorization.k8s.io';
+  const metadata = { name: 'tenant' };
+  const rules = [{ apiGroups: ['lastcall.sh'], resources: ['nodedisruptions'], verbs: ['list'] }];
+  const subjects = [{ kind: 'ServiceAccount', name: 'reader', namespace: 'tenant' }];
+  const roleRef = { apiGroup: group, kind: 'ClusterRole', name: 'tenant' };
+  await sandbox.apply(
+    { apiVersion: `${group}/v1`, kind: 'ClusterRole', metadata, rules },
+    { apiVersion: `${group}/v1`, kind: 'ClusterRoleBinding', metadata, subjects, roleRef },
+  );
+  const kubeconfig = await sandbox.kubeconfigFor({ serviceAccount: 'reader', namespace: 'tenant' });
+  const { code, stdout, stderr } = await lastcall(sandbox, ['why', 'db'], { kubeconfig });
+  expect(code).toBe(0);
+  expect(stdout).toContain('Pod tenant/db will be forced');
+  expect(stderr).toContain('from the records alone');
+});
+
+it.concurrent.for([
+  [['status', 'nowhere'], 'there is no node "nowhere"'],
+  [['status', 'nowhere', '--watch'], 'there is no node "nowhere"'],
+  [['plan', 'nowhere'], 'there is no node "nowhere"'],
+  [['why', 'default/nobody'], 'found no pod default/nobody, and no record names it'],
+  [['why', 'a/b/c'], 'write it like shop/web-0'],
+])('refuses %j', async ([args, message]) => {
+  expect(await lastcall(world.sandbox, args)).toEqual({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringContaining(message),
+  });
+});
