@@ -1,0 +1,41 @@
+import { waitFor } from '@lastcall/sandbox';
+import { useChartRoles } from '../support/chart-roles.ts';
+import { startController } from '../support/lastcall.ts';
+
+const SKEW_CLOCK = new URL('skew-clock.js', import.meta.url);
+
+/** One of the two controllers. It has a user and a proxy of its own, so that the audit log tells the two apart. */
+async function startReplica(sandbox, user, { bin, skewMs }) {
+  await useChartRoles(sandbox, { user });
+  const proxy = await sandbox.apiProxy({ user });
+  const env = { NODE_OPTIONS: `--import=${SKEW_CLOCK}`, CLOCK_SKEW_MS: String(skewMs) };
+  const replica = {
+    user,
+    proxy,
+    /** Every process that it has been, the present one last. */
+    lives: [],
+    signal: (name) => replica.lives.at(-1).signal(name),
+    async start() {
+      await replica.lives.at(-1)?.child.exited;
+      replica.lives.push(await startController(sandbox, { bin, kubeconfig: proxy.kubeconfig, env, leaderElect: true }));
+    },
+  };
+  await replica.start();
+  return replica;
+}
+
+/** Two leader-elected controllers under the chart's roles. One's clock is ahead by `skewMs`, the other's behind. */
+export function startReplicas(sandbox, { bin, skewMs }) {
+  return Promise.all([
+    startReplica(sandbox, 'replica-a', { bin, skewMs }),
+    startReplica(sandbox, 'replica-b', { bin, skewMs: -skewMs }),
+  ]);
+}
+
+/** The next replica to write the Lease. */
+export function nextLeader(replicas) {
+  const sinceMs = Date.now();
+  const renews = ({ timeMs, method, path, status }) =>
+    timeMs >= sinceMs && method !== 'GET' && path.includes('/leases') && status < 300;
+  return waitFor('a leader', () => replicas.find(({ proxy }) => proxy.requests.findLast(renews)));
+}
