@@ -17,6 +17,7 @@ function setting(name, fallback) {
 
 const SEED = setting('LASTCALL_CHAOS_SEED', 1);
 const NODES = setting('LASTCALL_CHAOS_NODES', 16);
+const MOST_SHOWN = 20;
 const SKEW_MS = 240_000;
 
 it(`breaks no promise while it retires ${NODES} nodes under the faults of seed ${SEED}`, {
@@ -36,7 +37,7 @@ it(`breaks no promise while it retires ${NODES} nodes under the faults of seed $
     writeFileSync(path, JSON.stringify({ findings, evidence, logs }));
     console.log(`The evidence and the controllers' logs are in ${path}`);
   }
-  expect(findings).toEqual([]);
+  expect(findings.slice(0, MOST_SHOWN), `${findings.length} findings`).toEqual([]);
   expect(summary.retired).toBe(NODES);
 
   // The faults have to have landed.

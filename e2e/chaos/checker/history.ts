@@ -5,6 +5,10 @@ const NEVER_MS = Number.POSITIVE_INFINITY;
 
 export const isAccepted = ({ code }): boolean => code >= 200 && code < 300;
 
+/** An API server that is starting or overloaded turns requests away before it has read, or logged, their bodies. */
+const wasRead = ({ code, requestObject }): boolean =>
+  requestObject !== undefined || !(code === 403 || code === 429 || code >= 500);
+
 /** The controllers' writes, accepted or not. An access review is a POST that changes nothing. */
 export function writesOf({ audit, controllers }: Evidence) {
   return audit.filter(
@@ -25,6 +29,7 @@ export function removalsOf(evidence: Evidence) {
     ...evidence.processes.map(({ name, node }) => [name, node]),
   ]);
   return writesOf(evidence)
+    .filter(wasRead)
     .filter(
       ({ resource, subresource, verb }) => resource === 'pods' && (verb === 'delete' || subresource === 'eviction'),
     )
@@ -38,7 +43,7 @@ export function removalsOf(evidence: Evidence) {
 
 /** What the logs say of each node. A moment that never came is Infinity. */
 export function historiesOf(evidence: Evidence) {
-  const writes = writesOf(evidence);
+  const writes = writesOf(evidence).filter(wasRead);
   const removals = removalsOf(evidence);
   const terminations = terminationsOf(evidence).filter(({ status }) => status === 200);
   const processes = new Map(evidence.processes.map((process) => [process.uid, process]));
