@@ -616,6 +616,11 @@ spec:
                           notAfter:
                             type: string
                             format: date-time
+                    flying:
+                      description: The UIDs of the Nodes in flight. One whose record is gone while the Node is not was called off.
+                      type: array
+                      items:
+                        type: string
                     starts:
                       description: The starts that rate budgets count, oldest first.
                       type: array
@@ -1331,6 +1336,18 @@ spec:
                         description: Stored before the pod is forced, so that a crash cannot hide a broken PDB.
                         type: string
                         format: date-time
+                      asked:
+                        description: The request that is under way. It stands in for an answer that is lost in a crash.
+                        type: object
+                        required:
+                          - at
+                          - gracePeriodSeconds
+                        properties:
+                          at:
+                            type: string
+                            format: date-time
+                          gracePeriodSeconds:
+                            type: integer
                       outcome:
                         description: "Gone: it left, but not through a recorded call of ours. Left: it went down with the instance."
                         type: string

@@ -51,6 +51,10 @@ const podEntrySchema = z.object({
   unready: z.boolean().optional().describe('It was not Ready when the drain took it on.'),
   forceAt: time().optional().describe('Set once the pod is known to be at risk of being forced.'),
   forcingAt: time().optional().describe('Stored before the pod is forced, so that a crash cannot hide a broken PDB.'),
+  asked: z
+    .object({ at: time(), gracePeriodSeconds: z.int() })
+    .optional()
+    .describe('The request that is under way. It stands in for an answer that is lost in a crash.'),
   outcome: z
     .enum(['Evicted', 'Forced', 'Gone', 'Left'])
     .optional()

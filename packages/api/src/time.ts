@@ -21,8 +21,13 @@ export function toMs(time: string | null | undefined): number | undefined {
   return time ? Date.parse(time) : undefined;
 }
 
+const EARLIEST_MS = Date.parse('0001-01-01T00:00:00Z');
+const LATEST_MS = Date.parse('9999-12-31T23:59:59Z');
+
+/** Keeps to four-digit years. The API server refuses any other time, and with it the whole write. */
 export function toTime(ms: number): string;
 export function toTime(ms: number | undefined): string | undefined;
 export function toTime(ms: number | undefined): string | undefined {
-  return ms === undefined || !Number.isFinite(ms) ? undefined : new Date(ms).toISOString().replace('.000Z', 'Z');
+  if (ms === undefined || !Number.isFinite(ms)) return undefined;
+  return new Date(Math.min(LATEST_MS, Math.max(EARLIEST_MS, ms))).toISOString().replace('.000Z', 'Z');
 }

@@ -85,6 +85,12 @@ describe('workloads', () => {
     expect(s.removals()).toEqual(['630 delete slow 0']);
   });
 
+  it('that ask for the largest grace there is get a century', () => {
+    const s = retire({}, [pod('db', { grace: 2 ** 63 })]);
+    s.runTo(1);
+    expect(s.removals()).toEqual([`0 evict db ${36_500 * 86_400}`]);
+  });
+
   it('on a dead kubelet are waited for 60 s past their deletionTimestamp', () => {
     const s = retire({}, [pod('db')], { assumptions: { kubeletWorks: () => false } });
     expect(entry(s.finish(), 'db').outcome).toBe('Evicted');
@@ -154,6 +160,17 @@ describe('workloads', () => {
     const status = s.finish();
     expect(s.removals()).toEqual(['0 evict web 30', '1 evict web-new 30', '2 evict logs 30', '33 delete web-new 0']);
     expect(status.pods.map(({ outcome }) => outcome)).toEqual(['Evicted', 'Evicted', 'Evicted', 'Left']);
+  });
+
+  it('that came back and are blocked are forced at their last call, not killed with the instance', () => {
+    const s = retire({ terminationGracePeriod: '10m' }, [pod('web', { tolerant: true })], {
+      assumptions: { place: () => 'a' },
+    });
+    s.runTo(0.5);
+    s.add(pdb('web', { maxUnavailable: 0 }));
+    s.sim.world.put('pods', { ...s.cluster.podsOn('a').at(-1), phase: 'Running', ready: true });
+    s.finish();
+    expect(s.removals().slice(0, 2)).toEqual(['0 evict web 30', '570 delete web-new 30']);
   });
 
   it('that arrive while volumes detach are drained too', () => {

@@ -1,4 +1,4 @@
-import { FINALIZER, toTime } from '@lastcall/api';
+import { FINALIZER, nodeDisruptionStatusSchema, toTime } from '@lastcall/api';
 import { describe, expect, it } from 'vitest';
 import { noticesBetween } from '../src/index.ts';
 import { daemon, node, pdb, pod, pool, scenario, T0 } from './fixtures.ts';
@@ -67,6 +67,55 @@ describe('a record', () => {
     s.disrupt({ reason });
     s.runTo(1);
     expect(s.seconds(s.status().deadline)).toBe(deadline);
+  });
+
+  it('fails on a notAfter that the API server takes but that is no time', () => {
+    const s = withStuckPod();
+    s.disrupt({ notAfter: '2027-01-04T13:00:00,5Z' });
+    expect(s.finish().ending).toMatchObject({ reason: 'InvalidSpec', message: expect.stringContaining('notAfter') });
+  });
+
+  it.each([1e11, 2 ** 63])('has a status that can be stored beside a pod deleted with a grace of %d s', (grace) => {
+    const metadata = { deletionTimestamp: at(100), deletionGracePeriodSeconds: grace };
+    const s = scenario([pool(), node(), pod('web', { metadata })]);
+    s.disrupt({ notAfter: '9999-12-31T23:59:59-05:00' });
+    s.runTo(1);
+    expect(s.status().pods).toHaveLength(1);
+    expect(nodeDisruptionStatusSchema.safeParse(s.status()).error).toBeUndefined();
+  });
+
+  it('never cuts a long message inside a character', () => {
+    const s = scenario([pool(), node(), pod('web')]);
+    const carryOut = s.sim.api.carryOut.bind(s.sim.api);
+    s.sim.api.carryOut = (effect, fails) =>
+      effect.type === 'Evict' ? { type: 'Failed', message: `x${'🚫'.repeat(300)}` } : carryOut(effect, fails);
+    s.disrupt();
+    s.runTo(1);
+    expect(s.status().message).toMatch(/🚫[.]{3}$/u);
+  });
+
+  it('announces a pod that someone else removes', () => {
+    const s = withStuckPod();
+    s.disrupt();
+    s.runTo(10);
+    const before = s.status();
+    s.sim.pods.stop(s.cluster.podsOn('a')[0], 30, false);
+    s.runTo(10.5);
+    expect(noticesBetween('a', before, s.status())).toMatchObject([
+      { reason: 'Gone', message: expect.stringContaining('deleted by someone else') },
+    ]);
+  });
+
+  it.each([
+    ['Evicted', [pod('db')], 0],
+    ['Forced', stuck, 3570],
+  ])('says %s, with the grace, of a pod that went while the controller was down', (outcome, objects, seconds) => {
+    const s = scenario([pool({ terminationGracePeriod: '1h' }), node(), objects]);
+    s.sim.world.subscribe(({ kind, after }) => {
+      if (kind === 'pods' && after?.deletion) s.sim.restart(10_000);
+    });
+    s.disrupt();
+    expect(s.finish().pods).toMatchObject([{ outcome, at: at(seconds), gracePeriodSeconds: 30 }]);
   });
 
   it('is deleted after its TTL', () => {
@@ -167,6 +216,38 @@ describe('a cancel', () => {
     expect(s.cluster.node('a').cordoned).toBe(false);
   });
 
+  it('still records a PDB break that was on its way', () => {
+    const s = withStuckPod(undefined, {
+      fateOf: ({ type }) => ({ delayMs: type === 'Force' ? 500 : 0, fails: false }),
+    });
+    s.disrupt();
+    s.runTo(3570.2);
+    s.edit({ cancel: true });
+    expect(s.finish()).toMatchObject({ phase: 'Cancelled', pods: [{ outcome: 'Forced', pdbs: ['default/db'] }] });
+  });
+
+  it('that cannot be undone does not cost the next record its deadline', () => {
+    const s = withStuckPod(undefined, { fateOf: ({ key }) => ({ delayMs: 0, fails: key === 'Unmark' }) });
+    s.disrupt();
+    s.runTo(10);
+    s.edit({ cancel: true });
+    s.runTo(100);
+    expect(s.status().phase).toBe('Undoing');
+    s.disrupt({ reason: 'Interrupted', notAfter: at(220) }, 'spot');
+    expect([s.finish('spot').phase, s.removals()]).toEqual(['Succeeded', ['190 delete db 30']]);
+  });
+
+  it('leaves a label that someone else has taken over, and whatever else a claim says is ours', () => {
+    const labels = { 'node.kubernetes.io/exclude-from-external-load-balancers': 'theirs', tenant: 'x' };
+    const hold = { 'lastcall.sh/hold-until': at(1000) };
+    const owns = { cordon: false, labels: Object.keys(labels), annotations: Object.keys(hold) };
+    const claim = JSON.stringify({ disruption: 'old', uid: 'old', owns });
+    const s = scenario([pool(), node('a', { labels, annotations: { ...hold, 'lastcall.sh/claim': claim } })]);
+    s.runTo(1);
+    expect(marks(s.cluster.node('a'))).toMatchObject({ labels });
+    expect(s.cluster.node('a').annotations).toEqual(hold);
+  });
+
   it('comes too late once termination was requested', () => {
     const s = scenario([pool(), node()]);
     s.disrupt();
@@ -196,10 +277,14 @@ describe('a cancel', () => {
     expect([s.finish().ending.reason, s.cluster.node('a').cordoned]).toEqual(['ProtectedPod', false]);
   });
 
-  it('comes by itself when consolidation has been blocked for 10 minutes', () => {
-    const s = withStuckPod();
+  it.each([
+    ['a workload', pod('db'), 600],
+    ['a daemon', daemon('db'), 601],
+    ['the last daemon', daemon('db', { critical: true, hostNetwork: true }), 601],
+  ])('comes by itself when consolidation has been blocked by %s for 10 minutes', (_, blocker, seconds) => {
+    const s = scenario([pool(), node(), blocker, pdb('db', { minAvailable: 1 })]);
     s.disrupt({ reason: 'Underutilized' });
-    expect(s.finish()).toMatchObject({ phase: 'Cancelled', finishedAt: at(600) });
+    expect(s.finish()).toMatchObject({ phase: 'Cancelled', finishedAt: at(seconds) });
   });
 });
 
@@ -306,6 +391,34 @@ describe('a hold', () => {
     s.finish();
     expect(s.removals()).toEqual(['90 delete db 30']);
     expect(s.terminatedAt()).toBeLessThanOrEqual(120);
+  });
+
+  it('says when it will yield to the cloud', () => {
+    const s = held(at(2000), { reason: 'Interrupted', notAfter: at(120) });
+    s.runTo(11);
+    expect(s.status().blockers[0]).toMatchObject({ kind: 'Hold', forceAt: at(90) });
+  });
+
+  it('under 0s still lets a blocked pod be told afterwards, and announces no earlier time', () => {
+    const s = scenario([pool({ terminationGracePeriod: '0s' }), node('a', { annotations: hold(at(500)) }), stuck]);
+    s.disrupt();
+    s.runTo(1);
+    const { forceAt } = s.status().pods[0];
+    s.finish();
+    expect([s.removals(), forceAt]).toEqual([['500 delete db 2'], at(500)]);
+  });
+
+  it.each([
+    ['stops the retries of a termination that keeps failing', {}, 500],
+    ['does not stop them where the cloud imposes a deadline', { notAfter: at(120) }, 26.5],
+  ])('%s', (_, spec, seconds) => {
+    const fateOf = ({ type }) => ({ delayMs: 0, fails: type === 'TerminateInstance' && s.sim.nowMs < T0 + 20_000 });
+    const s = scenario([pool(), node()], { fateOf });
+    s.disrupt(spec);
+    s.runTo(10);
+    s.annotate(hold(at(500)));
+    s.finish();
+    expect(s.terminatedAt()).toBe(seconds);
   });
 
   it('on the pool keeps the daemons and the instance of a drained node', () => {

@@ -130,8 +130,7 @@ describe('over random pods, PDBs, deadlines, faults and crashes', () => {
       for (const { verb, pod, atMs, graceSeconds, pdbs } of accepted.filter((each) => each.graceSeconds > 0)) {
         const isOriginalWorkload = !isDaemon(pod) && original.some(({ uid }) => uid === pod.uid);
         const early = verb === 'delete' || (pod.traits.protection && !isDaemon(pod));
-        if (early)
-          expect(atMs).toBeGreaterThanOrEqual(isOriginalWorkload ? workloadsByMs - graceMs(pod) : workloadsByMs);
+        if (early) expect(atMs).toBeGreaterThanOrEqual(workloadsByMs - (isDaemon(pod) ? 0 : graceMs(pod)));
         if (isOriginalWorkload) {
           const availableSeconds = Math.max(2, Math.floor((workloadsByMs - T0) / 1000));
           expect(graceSeconds).toBeGreaterThanOrEqual(Math.min(graceMs(pod) / 1000, availableSeconds));

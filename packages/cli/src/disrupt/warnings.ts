@@ -1,6 +1,7 @@
-import { formatDuration, parseDuration } from '@lastcall/api';
+import { parseDuration } from '@lastcall/api';
 import {
   type Cluster,
+  graceSecondsFor,
   isActive,
   isSkipped,
   isWorkload,
@@ -42,7 +43,7 @@ export function warningsFor(
     const obstacle = pdbObstacle(pod, pdbsOf(cluster, pod))?.message ?? (protection && `protected by ${protection.by}`);
     const name = `pod ${qualifiedName(pod)}`;
     if (lastCallMs(pod, workloadsByMs) <= nowMs) {
-      const left = `${formatDuration(workloadsByMs - nowMs)} of its ${pod.traits.graceSeconds}s grace period`;
+      const left = `${graceSecondsFor(pod, workloadsByMs, nowMs)}s of its ${pod.traits.graceSeconds}s grace period`;
       warnings.push(`${name} will be forced at once, with ${left}${obstacle ? `: ${obstacle}` : ''}`);
     } else if (obstacle && grace === undefined) {
       warnings.push(`${name} may hold node ${node.name} for ever, as there is no deadline: ${obstacle}`);

@@ -4,6 +4,7 @@ import {
   MINUTE_MS,
   type NodeDisruptionStatus,
   parseDuration,
+  parseTime,
   SECOND_MS,
   strongerReason,
   toMs,
@@ -49,18 +50,21 @@ export function scheduleOf({ schedule, deadline }: NodeDisruptionStatus): Schedu
   };
 }
 
-/** The earliest deadline that this record, or one folded into it, asks for; and the earliest that the cloud imposes. */
-function demands(pass: Pass): { requestedMs: number; imposedMs: number } {
+/** The earliest deadline that the cloud imposes, through this record or one folded into it. */
+function imposedDeadlineMs(pass: Pass): number {
+  return Math.min(...[pass.record, ...pass.followers].map(({ spec }) => parseTime(spec.notAfter ?? '') ?? NEVER_MS));
+}
+
+/** The earliest deadline that the grace period of this record, or of one folded into it, leads to. */
+function requestedDeadlineMs(pass: Pass): number {
   const startedAtMs = toMs(pass.status.startedAt) ?? NEVER_MS;
   let requestedMs = startedAtMs + gracePeriodMs({ spec: pass.record.spec, status: pass.status });
-  let imposedMs = toMs(pass.record.spec.notAfter) ?? NEVER_MS;
   for (const follower of pass.followers) {
     const deletedAtMs = follower.spec.reason === 'Deleted' ? pass.node?.deletedAtMs : undefined;
     const fromMs = deletedAtMs ?? Math.max(startedAtMs, toMs(follower.status.requestedAt) ?? 0);
     requestedMs = Math.min(requestedMs, fromMs + gracePeriodMs(follower));
-    imposedMs = Math.min(imposedMs, toMs(follower.spec.notAfter) ?? NEVER_MS);
   }
-  return { requestedMs: Math.min(requestedMs, imposedMs), imposedMs };
+  return requestedMs;
 }
 
 /** How far a schedule must move so that, once a hold ends, the pods that are left can still have their grace. */
@@ -70,26 +74,40 @@ function delayForHold(pass: Pass, base: Schedule, endsAtMs: number): number {
   return Math.max(0, endsAtMs + neededMs - base.workloadsByMs);
 }
 
-/** Sets the pass's schedule and brake. The stored schedule changes only when the deadline does. */
-function reschedule(pass: Pass, hold: Hold | undefined): void {
-  const { status, nowMs } = pass;
-  const { requestedMs, imposedMs } = demands(pass);
-  const stored = scheduleOf(status);
-  const knownMs = toMs(status.schedule?.requestedDeadline) ?? NEVER_MS;
-  const needs = (): ReturnType<typeof needsOf> => needsOf(pass.cluster, pass.nodeName, pass.policy);
-  const nearer = (schedule: Schedule, fromMs: number, deadlineMs: number): Schedule => {
-    const planned = planSchedule(fromMs, deadlineMs, needs());
-    return mapSchedule((step) => Math.min(schedule[step], planned[step]));
-  };
+/** Plans for a nearer deadline. No step moves later than it was. */
+function bringNearer(pass: Pass, schedule: Schedule, fromMs: number, deadlineMs: number): Schedule {
+  const planned = planSchedule(fromMs, deadlineMs, needsOf(pass.cluster, pass.nodeName, pass.policy));
+  return mapSchedule((step) => Math.min(schedule[step], planned[step]));
+}
 
+function storeSchedule(pass: Pass, requestedMs: number): void {
+  const { status, schedule } = pass;
+  pass.storeFirst ||= schedule.deadlineMs !== toMs(status.deadline);
+  status.deadline = toTime(schedule.deadlineMs);
+  status.schedule = {
+    requestedDeadline: toTime(requestedMs),
+    workloadsBy: toTime(schedule.workloadsByMs),
+    daemonsAt: toTime(schedule.daemonsAtMs),
+    criticalDaemonsAt: toTime(schedule.criticalDaemonsAtMs),
+    hostDaemonsAt: toTime(schedule.hostDaemonsAtMs),
+  };
+}
+
+/** The schedule is a base, which only ever comes nearer, plus the delay of the hold in force. A hold that ends leaves its delay in the base. */
+function reschedule(pass: Pass, hold: Hold | undefined, imposedMs: number): void {
+  const { status, nowMs } = pass;
+  const knownMs = toMs(status.schedule?.requestedDeadline) ?? NEVER_MS;
+  const requestedMs = Math.min(requestedDeadlineMs(pass), imposedMs, knownMs);
+  const stored = scheduleOf(status);
   let delayMs = status.hold?.delayMs ?? 0;
+
   let base = mapSchedule((step) => stored[step] - delayMs);
   if (requestedMs < knownMs) {
     const isFirst = !pass.record.status.startedAt && knownMs === NEVER_MS;
-    base = nearer(base, (isFirst ? toMs(status.startedAt) : undefined) ?? nowMs, requestedMs);
+    base = bringNearer(pass, base, (isFirst ? toMs(status.startedAt) : undefined) ?? nowMs, requestedMs);
   }
   // An earlier hold may have left the deadline later than one that the cloud has imposed since.
-  if (imposedMs < base.deadlineMs) base = nearer(base, nowMs, imposedMs);
+  if (imposedMs < base.deadlineMs) base = bringNearer(pass, base, nowMs, imposedMs);
 
   const untilMs = hold && Math.min(hold.untilMs, LATEST_HOLD_MS);
   const storedUntilMs = toMs(status.hold?.until);
@@ -100,32 +118,25 @@ function reschedule(pass: Pass, hold: Hold | undefined): void {
     delayMs = Math.min(delayMs, imposedMs - base.deadlineMs);
   }
   status.hold = untilMs === undefined ? undefined : { until: toTime(untilMs), delayMs };
-
-  const schedule = mapSchedule((step) => base[step] + delayMs);
-  pass.schedule = schedule;
-  const yieldsAtMs = hold && imposedMs < NEVER_MS ? lastMomentFor(pass, imposedMs, hold) : NEVER_MS;
-  pass.brake = hold && pass.isBefore(Math.min(hold.untilMs, yieldsAtMs)) ? hold : undefined;
-  if (schedule.deadlineMs === NEVER_MS) return;
-  pass.storeFirst ||= schedule.deadlineMs !== stored.deadlineMs;
-  status.deadline = toTime(schedule.deadlineMs);
-  status.schedule = {
-    requestedDeadline: toTime(Math.min(requestedMs, knownMs)),
-    workloadsBy: toTime(schedule.workloadsByMs),
-    daemonsAt: toTime(schedule.daemonsAtMs),
-    criticalDaemonsAt: toTime(schedule.criticalDaemonsAtMs),
-    hostDaemonsAt: toTime(schedule.hostDaemonsAtMs),
-  };
+  pass.schedule = mapSchedule((step) => base[step] + delayMs);
+  if (pass.schedule.deadlineMs < NEVER_MS) storeSchedule(pass, requestedMs);
 }
 
-/** When a hold must yield to a deadline that the cloud imposes. */
-function lastMomentFor(pass: Pass, imposedMs: number, hold: Hold): number {
-  if (pass.schedule.deadlineMs < imposedMs) return hold.untilMs;
-  return pass.schedule.workloadsByMs - longestGraceMs(workloadsOf(pass));
+function holdOf({ node, cluster, status, nowMs }: Pass): Hold | undefined {
+  return holdOn([node, cluster.pool(status.pool ?? '')], nowMs);
+}
+
+/** A hold, for as long as it counts: it yields to a deadline that the cloud imposes, in time for the pods' grace. */
+function brakeOf(pass: Pass, hold: Hold, imposedMs: number): Hold | undefined {
+  const { deadlineMs, workloadsByMs } = pass.schedule;
+  const yieldsAtMs = deadlineMs < imposedMs ? NEVER_MS : workloadsByMs - longestGraceMs(workloadsOf(pass));
+  const untilMs = Math.min(hold.untilMs, yieldsAtMs);
+  return pass.isBefore(untilMs) ? { ...hold, untilMs } : undefined;
 }
 
 /**
  * Overtime is granted once, by the first pass at or after the time by which workloads must be gone, and only if this
- * process had no chance to act before: the grace period is 0s, or the controller was down.
+ * process had no chance to act before: the grace period is 0s, a hold was in force, or the controller was down.
  */
 function overtimeUntilMs(pass: Pass): number {
   const { nowMs } = pass;
@@ -140,11 +151,20 @@ function overtimeUntilMs(pass: Pass): number {
 
 /** Brings the reason, deadline, schedule and hold of a leading record up to date. */
 export function keepTime(pass: Pass): void {
-  const { status, cluster, node } = pass;
+  const { status, node } = pass;
   status.reason = pass.followers.map(({ spec }) => spec.reason).reduce(strongerReason, pass.reason);
   if (pass.record.spec.reason === 'Deleted') status.startedAt ??= toTime(node?.deletedAtMs);
-  reschedule(pass, holdOn([node, cluster.pool(status.pool ?? '')], pass.nowMs));
+  const hold = holdOf(pass);
+  const imposedMs = imposedDeadlineMs(pass);
+  reschedule(pass, hold, imposedMs);
+  pass.brake = hold && brakeOf(pass, hold, imposedMs);
   pass.overtimeUntilMs = overtimeUntilMs(pass);
+}
+
+/** Once termination is due the schedule is spent, but a hold still stops a request that the cloud has not taken yet. */
+export function brakeTermination(pass: Pass): void {
+  const hold = imposedDeadlineMs(pass) === NEVER_MS ? holdOf(pass) : undefined;
+  pass.brake = hold && pass.isBefore(hold.untilMs) ? hold : undefined;
 }
 
 /** Shows the hold in force as a blocker, and says whether there is one. */

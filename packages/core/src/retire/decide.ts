@@ -10,7 +10,6 @@ import {
   toTime,
 } from '@lastcall/api';
 import { replace } from '../group/replace.ts';
-import { terminate } from '../group/terminate.ts';
 import { keepTime, scheduleOf } from './deadline.ts';
 import type { Effect } from './effects.ts';
 import { interruptOf } from './interrupts.ts';
@@ -27,6 +26,7 @@ import { drain } from './steps/drain.ts';
 import { folded } from './steps/folded.ts';
 import { pending } from './steps/pending.ts';
 import { stopCriticalDaemons, stopDaemons } from './steps/stop-daemons.ts';
+import { terminateUnlessHeld } from './steps/terminate.ts';
 import { undo } from './steps/undo.ts';
 import { verify } from './steps/verify.ts';
 
@@ -43,7 +43,7 @@ const STEPS: Record<Exclude<Phase, FinalPhase>, Step> = {
   StoppingDaemons: stopDaemons,
   StoppingCriticalDaemons: stopCriticalDaemons,
   AwaitingTermination: awaitTermination,
-  Terminating: terminate,
+  Terminating: terminateUnlessHeld,
   CleaningUp: cleanUp,
   Releasing: release,
   Undoing: undo,
@@ -124,7 +124,7 @@ export function decide(input: RetireInput): Decision {
     interests: pass.interests,
     punctuality: {
       passAtMs: pass.nowMs,
-      workloadsByMs: pass.schedule.workloadsByMs,
+      workloadsByMs: pass.brake ? undefined : pass.schedule.workloadsByMs,
       overtimeUntilMs: pass.overtimeUntilMs,
     },
   };

@@ -37,7 +37,7 @@ function ownCancel(pass: Pass): Finding | undefined {
     if (pod) return pass.cancel('ProtectedPod', `the protected pod ${qualifiedName(pod)} landed on the node`);
   }
   const blockedAtMs = pass.trueSinceMs('Blocked');
-  if (reason === 'Underutilized' && phase === 'Draining' && blockedAtMs !== undefined) {
+  if (reason === 'Underutilized' && blockedAtMs !== undefined) {
     const progressAtMs = Math.max(blockedAtMs, ...pass.roster.entries().map(({ at }) => toMs(at) ?? 0));
     if (!pass.isBefore(progressAtMs + CONSOLIDATION_PATIENCE_MS)) {
       return pass.cancel('Blocked', 'the drain was blocked for 10 minutes');

@@ -14,7 +14,8 @@ export interface Call {
 /** What one pass tells the next about how punctual this process has been. */
 export interface Punctuality {
   readonly passAtMs: number;
-  readonly workloadsByMs: number;
+  /** The time that the pass worked towards. Absent under a hold, which kept it from acting. */
+  readonly workloadsByMs: number | undefined;
   readonly overtimeUntilMs: number | undefined;
 }
 
@@ -65,7 +66,11 @@ export class Journal {
     );
   }
 
+  running(): Effect[] {
+    return [...this.#running.values()].map(({ effect }) => effect);
+  }
+
   isRunningAny(...types: Effect['type'][]): boolean {
-    return [...this.#running.values()].some(({ effect }) => types.includes(effect.type));
+    return this.running().some(({ type }) => types.includes(type));
   }
 }

@@ -6,6 +6,8 @@ import type { Pass } from './pass.ts';
 /** What Lastcall puts on a Node in flight. `keep` keeps Cluster Autoscaler off it. */
 export type Mark = 'keep' | 'cordon' | 'exclusion' | 'taint';
 
+const EXCLUDED_BY = 'lastcall';
+
 const claims = new WeakMap<Node, Claim | undefined>();
 
 export function claimOf(node: Node): Claim | undefined {
@@ -61,7 +63,7 @@ function markPatch(pass: Pass, node: Node): MergePatch {
     claim.cordonedAt ??= toTime(pass.nowMs);
   }
   if (marks.has('exclusion')) {
-    if (!(LABELS.excludeFromLoadBalancers in node.labels)) labels[LABELS.excludeFromLoadBalancers] = 'lastcall';
+    if (!(LABELS.excludeFromLoadBalancers in node.labels)) labels[LABELS.excludeFromLoadBalancers] = EXCLUDED_BY;
     claim.excludedAt = toTime(pass.nowMs);
   }
   if (marks.has('taint')) spec.taints = [...node.taints, { key: TAINTS.disrupted, effect: 'NoSchedule' }];
@@ -91,6 +93,10 @@ export function applyMarks(pass: Pass): void {
   pass.block({ kind: 'Node', name: node.name, reason, message: `cannot ${what} it: ${failure.message} (retrying)` });
 }
 
+function isOwnAnnotation(key: string): boolean {
+  return key === ANNOTATIONS.scaleDownDisabled || Object.values(HOOK_PREFIXES).some((prefix) => key.startsWith(prefix));
+}
+
 /** Undoes Lastcall's marks on a Node and no one else's; undefined when it has none. */
 export function releasePatch(node: Node): MergePatch | undefined {
   const owns = claimOf(node)?.owns;
@@ -98,9 +104,14 @@ export function releasePatch(node: Node): MergePatch | undefined {
   const tainted = taints.length < node.taints.length;
   if (!tainted && !(ANNOTATIONS.claim in node.annotations)) return undefined;
   const removing = (keys: readonly string[] = []): MergePatch => Object.fromEntries(keys.map((key) => [key, null]));
+  // A kubelet can write the claim, so it is believed only about what Lastcall could have put there.
+  const labels = owns?.labels.filter(
+    (key) => key === LABELS.excludeFromLoadBalancers && node.labels[key] === EXCLUDED_BY,
+  );
+  const annotations = owns?.annotations.filter(isOwnAnnotation) ?? [];
   return patchOf(
     node,
-    { labels: removing(owns?.labels), annotations: removing([...(owns?.annotations ?? []), ANNOTATIONS.claim]) },
+    { labels: removing(labels), annotations: removing([...annotations, ANNOTATIONS.claim]) },
     { ...(owns?.cordon && { unschedulable: null }), ...(tainted && { taints }) },
   );
 }

@@ -27,7 +27,7 @@ function podNotice(before: PodEntry | undefined, pod: PodEntry, context: string)
     case 'Left':
       return { pod, severity: 'Normal', reason: 'LeftOnNode', message: `${context}; not evicted${why}` };
     case 'Gone':
-      return undefined;
+      return { pod, severity: 'Normal', reason: 'Gone', message: `${context}; this pod needs no eviction${why}` };
   }
 }
 

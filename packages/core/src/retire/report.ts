@@ -1,4 +1,5 @@
 import { type Blocker, isFinal, type NodeDisruptionStatus, type PodEntry } from '@lastcall/api';
+import { isCancellable } from './machine.ts';
 import type { Pass } from './pass.ts';
 
 const MOST_BLOCKERS = 20;
@@ -7,7 +8,9 @@ const LONGEST_MESSAGE = 400;
 const PASSING: ReadonlySet<string> = new Set(['Evicting', 'Forcing', 'Terminating', 'ShuttingDown']);
 
 function clip(text: string): string {
-  return text.length > LONGEST_MESSAGE ? `${text.slice(0, LONGEST_MESSAGE - 3)}...` : text;
+  if (text.length <= LONGEST_MESSAGE) return text;
+  // The API server would replace half a character, and the stored status would never equal the decided one.
+  return `${text.slice(0, LONGEST_MESSAGE - 3).replace(/\p{Surrogate}$/u, '')}...`;
 }
 
 export function blockerName({ namespace, name }: Blocker): string {
@@ -51,7 +54,7 @@ export function statusOf(pass: Pass): NodeDisruptionStatus {
   status.blockers = blockers.length > 0 ? blockers.slice(0, MOST_BLOCKERS) : undefined;
   status.pods = pods.length > 0 ? pods : undefined;
   status.message = summary(status, blockers);
-  if (pass.phase !== 'Draining' && pass.trueSinceMs('Blocked')) {
+  if (!isCancellable(pass.phase) && pass.trueSinceMs('Blocked')) {
     pass.setCondition('Blocked', false, 'DrainEnded', 'the drain has ended');
   }
   if (isFinal(pass.phase)) pass.setCondition('Finished', true, pass.phase, status.message ?? '');

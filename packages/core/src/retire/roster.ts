@@ -52,7 +52,8 @@ export class Roster {
   }
 
   update(entry: PodEntry, changes: Partial<PodEntry>): void {
-    this.#entries.set(entry.uid, { ...(this.#entries.get(entry.uid) ?? entry), ...changes });
+    const updated = { ...(this.#entries.get(entry.uid) ?? entry), ...changes };
+    this.#entries.set(entry.uid, updated.outcome ? { ...updated, asked: undefined } : updated);
   }
 
   /** Gives each open entry the outcome that the journal, or failing that the pod itself, shows. */
@@ -73,7 +74,9 @@ export class Roster {
 }
 
 function toldAt({ dueAtMs, graceSeconds }: NonNullable<Pod['deletion']>): Partial<PodEntry> {
-  return { at: toTime(dueAtMs - graceSeconds * SECOND_MS), gracePeriodSeconds: graceSeconds };
+  // Kubernetes takes any 64-bit grace, and one that large would not come back from JSON as an integer.
+  const gracePeriodSeconds = Math.min(graceSeconds, Number.MAX_SAFE_INTEGER);
+  return { at: toTime(dueAtMs - graceSeconds * SECOND_MS), gracePeriodSeconds };
 }
 
 /** An eviction breaks no PDB. At the last call it may still override a protection or a hook, which the entry goes on to say. */
@@ -101,16 +104,22 @@ function outcomeOf(
   }
   if (keys.some((key) => journal.isRunning(key))) return undefined;
 
-  // The answer to a call can be lost, to a timeout or a crash. Then the pod is the only witness.
+  // The answer to a call can be lost, to a timeout or a crash. Then the pod and the stored request are the witnesses.
   const forced = { outcome: 'Forced', message: `deleted at its last call: ${entry.message ?? 'not evicted'}` } as const;
   if (pod?.deletion) {
-    const when = toldAt(pod.deletion);
+    // A kubelet that has stopped a pod deletes it again with grace 0, which a finalizer can leave on show.
+    const when = (pod.deletion.graceSeconds === 0 && entry.asked) || toldAt(pod.deletion);
     if (pod.deletion.byEviction) return { ...when, ...evicted(entry) };
-    return entry.forcingAt ? { ...when, ...forced } : { ...when, outcome: 'Gone', message: 'deleted by someone else' };
+    if (entry.forcingAt) return { ...when, ...forced };
+    return { ...toldAt(pod.deletion), outcome: 'Gone', message: 'deleted by someone else' };
   }
   const at = toTime(nowMs);
   if (pod) return pod.phase === 'Finished' ? { at, outcome: 'Gone', message: 'finished by itself' } : undefined;
   const foundGone = keys.some((key) => journal.outcome(key, 'Gone'));
-  if (entry.forcingAt && entry.pdbs && !foundGone) return { at: entry.forcingAt, ...forced };
+  if (entry.forcingAt && entry.pdbs && !foundGone) return { at: entry.forcingAt, ...entry.asked, ...forced };
+  const answered = journal.last(entry.forcingAt ? forceKey(entry.uid) : evictKey(entry.uid));
+  if (entry.asked && !answered) {
+    return { ...entry.asked, ...evicted(entry), message: 'the answer was lost in a restart, and the pod is gone' };
+  }
   return { at, outcome: 'Gone', message: 'left the node; no eviction of ours is known to have succeeded' };
 }

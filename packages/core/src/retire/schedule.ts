@@ -1,10 +1,12 @@
-import { SECOND_MS } from '@lastcall/api';
+import { DAY_MS, SECOND_MS } from '@lastcall/api';
 import { type Pod, wholeGraceSeconds } from '../model/index.ts';
 
 /** The shortest grace that is given to a pod which asks for more. A kubelet allows this much in any case. */
 export const MINIMUM_GRACE_SECONDS = 2;
 /** How long the last eviction may take before the pod is deleted. */
 export const LAST_EVICTION_MS = 500;
+/** A pod may ask for any 64-bit number, but the API server overflows on a grace of three centuries. */
+const LONGEST_GRACE_SECONDS = (36_500 * DAY_MS) / SECOND_MS;
 const LARGEST_RESERVE_SHARE = 1 / 4;
 
 /** The latest time of each step. Without a deadline they are all Infinity. */
@@ -56,7 +58,7 @@ export function planSchedule(fromMs: number, deadlineMs: number, needs: Needs): 
 /** The grace of every eviction and delete. It must be right the first time: kubelets ignore a later, shorter one. */
 export function graceSecondsFor(pod: Pod, endMs: number, nowMs: number): number {
   const remainingSeconds = Math.max(MINIMUM_GRACE_SECONDS, Math.ceil((endMs - nowMs) / SECOND_MS));
-  return Math.min(wholeGraceSeconds(pod), remainingSeconds);
+  return Math.min(wholeGraceSeconds(pod), remainingSeconds, LONGEST_GRACE_SECONDS);
 }
 
 /** The last moment that still gives the pod its whole grace period. */

@@ -3,7 +3,7 @@ import { evictionVerdict, type Pod, pdbsOf, qualifiedName } from '../model/index
 import { forceKey } from './effects.ts';
 import { evict, type Obstacle, pdbObstacle } from './evictions.ts';
 import { type Pass, retryAtMs } from './pass.ts';
-import { LAST_EVICTION_MS, lastCallMs, MINIMUM_GRACE_SECONDS } from './schedule.ts';
+import { graceSecondsFor, LAST_EVICTION_MS, lastCallMs, MINIMUM_GRACE_SECONDS } from './schedule.ts';
 
 /** How long a pod may outstay its deletionTimestamp before it is put down to a dead kubelet or a finalizer. */
 const OVERSTAY_MS = MINUTE_MS;
@@ -12,7 +12,7 @@ const SLOWEST_FORCE_RETRY_MS = 5 * SECOND_MS;
 /** A set of pods to remove by a time. Workloads and daemons go by the same rules. */
 export interface Stage {
   readonly pods: readonly Pod[];
-  /** No pod is forced before this. */
+  /** No daemon is forced before this. */
   readonly dueMs: number;
   /** Every pod must be gone by this. */
   readonly endMs: number;
@@ -57,6 +57,16 @@ function waitUntilMs(pass: Pass, stage: Stage, pod: Pod): number | undefined {
   return Math.min(stage.endMs, (pod.deletion?.dueAtMs ?? graceEndsAtMs) + OVERSTAY_MS);
 }
 
+/** When a pod is forced if it is still there. */
+function forceAtMs(pass: Pass, stage: Stage, pod: Pod): number {
+  const dueMs = stage.role(pod) === 'Daemon' ? stage.dueMs : 0;
+  return Math.max(lastCallMs(pod, stage.endMs), dueMs, pass.brake?.untilMs ?? 0);
+}
+
+function askedNow({ nowMs }: Pass, stage: Stage, pod: Pod): PodEntry['asked'] {
+  return { at: toTime(nowMs), gracePeriodSeconds: graceSecondsFor(pod, stage.endMs, nowMs) };
+}
+
 /** Forces a pod whose last call has come, and says whether it still holds the stage. */
 function force(pass: Pass, stage: Stage, pod: Pod): boolean {
   const key = forceKey(pod.uid);
@@ -71,7 +81,7 @@ function force(pass: Pass, stage: Stage, pod: Pod): boolean {
     // A PDB that has allowance now may lose it to another pod of this same pass.
     const pdbs = evictionVerdict(pod, selecting) === 'free' ? undefined : selecting.map(qualifiedName).sort();
     const message = pdbObstacle(pod, selecting)?.message ?? entry.message;
-    pass.roster.update(entry, { forcingAt: toTime(pass.nowMs), pdbs, message });
+    pass.roster.update(entry, { forcingAt: toTime(pass.nowMs), asked: askedNow(pass, stage, pod), pdbs, message });
     pass.storeFirst = true;
   }
   pass.attempt(
@@ -85,46 +95,54 @@ function force(pass: Pass, stage: Stage, pod: Pod): boolean {
   return true;
 }
 
+/** Keeps the condition that says since when pods have been stuck. Call it once in a phase's pass. */
+export function noteBlocked(pass: Pass, blocked: boolean): void {
+  if (blocked) pass.setCondition('Blocked', true, 'Blocked', 'see status.blockers');
+  else if (pass.trueSinceMs('Blocked')) pass.setCondition('Blocked', false, 'Unblocked', 'nothing is in the way');
+}
+
+/** Evicts those of the pods that nothing keeps, and returns what stands in the way of each. */
+function takeTurn(pass: Pass, stage: Stage, pods: readonly Pod[]): Map<Pod, Obstacle | undefined> {
+  const obstacles = new Map(pods.map((pod) => [pod, stage.obstacle(pod)]));
+  const free = pods.filter((pod) => !obstacles.get(pod));
+  for (const [pod, obstacle] of evict(pass, free, stage.endMs)) obstacles.set(pod, obstacle);
+
+  for (const [pod, obstacle] of obstacles) {
+    const entry = pass.roster.enrol(pod, stage.role(pod));
+    const { reason, message, pdbs } = obstacle ?? { reason: 'Evicting', message: 'being evicted' };
+    pass.block({ ...subject(pod), reason, message, pdbs }, forceAtMs(pass, stage, pod));
+    if (obstacle) pass.roster.update(entry, { message, pdbs: pdbs ?? entry.pdbs, asked: undefined });
+    else if (!entry.asked) pass.roster.update(entry, { asked: askedNow(pass, stage, pod) });
+  }
+  return obstacles;
+}
+
 /** Takes the stage one step further: evicts the pods whose turn it is, and forces those whose last call has come. */
 export function runStage(pass: Pass, stage: Stage): Progress {
-  const forceAtMs = (pod: Pod): number => Math.max(stage.dueMs, lastCallMs(pod, stage.endMs));
   const holding: Pod[] = [];
   const waiting: Pod[] = [];
   let told = true;
   for (const pod of stage.pods.toSorted((a, b) => (qualifiedName(a) < qualifiedName(b) ? -1 : 1))) {
     const untilMs = waitUntilMs(pass, stage, pod);
-    if (untilMs !== undefined) {
-      if (!pass.isBefore(untilMs)) continue;
+    if (untilMs === undefined) {
+      told = false;
+      if (pass.isBefore(forceAtMs(pass, stage, pod))) waiting.push(pod);
+      else if (force(pass, stage, pod)) holding.push(pod);
+    } else if (pass.isBefore(untilMs)) {
       pass.block({ ...subject(pod), reason: 'Terminating', message: 'shutting down' }, untilMs);
       holding.push(pod);
-      continue;
     }
-    told = false;
-    if (pass.brake || pass.isBefore(forceAtMs(pod))) waiting.push(pod);
-    else if (force(pass, stage, pod)) holding.push(pod);
   }
 
   const [lowest = []] = [...holding, ...waiting].map(stage.rank).sort(compareRanks);
   const inTurn = waiting.filter((pod) => compareRanks(stage.rank(pod), lowest) === 0);
-  const obstacles = new Map(inTurn.map((pod) => [pod, stage.obstacle(pod)]));
-  const free = inTurn.filter((pod) => !obstacles.get(pod));
-  for (const [pod, obstacle] of evict(pass, free, stage.endMs)) obstacles.set(pod, obstacle);
-
-  for (const [pod, obstacle] of obstacles) {
-    const entry = pass.roster.enrol(pod, stage.role(pod));
-    pass.block({ ...subject(pod), ...(obstacle ?? { reason: 'Evicting', message: 'being evicted' }) }, forceAtMs(pod));
-    if (obstacle) pass.roster.update(entry, { message: obstacle.message, pdbs: obstacle.pdbs ?? entry.pdbs });
-  }
+  const obstacles = takeTurn(pass, stage, inTurn);
   // Whatever holds one pod puts the pods behind it at risk as well.
   const stuck = [...obstacles.values()].some((obstacle) => obstacle !== undefined);
   for (const pod of waiting) {
     const entry = pass.roster.get(pod);
     const atRisk = entry?.forceAt !== undefined || (obstacles.has(pod) ? obstacles.get(pod) !== undefined : stuck);
-    if (entry && atRisk) pass.roster.update(entry, { forceAt: toTime(Math.max(forceAtMs(pod), startedAtMs(pass))) });
+    if (entry && atRisk) pass.roster.update(entry, { forceAt: toTime(forceAtMs(pass, stage, pod)) });
   }
   return { told, finished: holding.length + waiting.length === 0, stuck };
-}
-
-function startedAtMs(pass: Pass): number {
-  return toMs(pass.status.startedAt) ?? pass.nowMs;
 }

@@ -5,7 +5,7 @@ import { isBraked } from '../deadline.ts';
 import type { Obstacle } from '../evictions.ts';
 import { ensureMark, hooksOn } from '../marks.ts';
 import type { Pass, Step } from '../pass.ts';
-import { runStage } from '../stage.ts';
+import { noteBlocked, runStage } from '../stage.ts';
 import { surgeObstacle } from '../surge.ts';
 
 const SWEEP_KEY = 'ReadPods';
@@ -61,8 +61,7 @@ export const drain: Step = (pass) => {
     },
   });
   const blocked = stuck || hooks.length > 0;
-  if (blocked) pass.setCondition('Blocked', true, 'Blocked', 'see status.blockers');
-  else if (pass.trueSinceMs('Blocked')) pass.setCondition('Blocked', false, 'Unblocked', 'nothing is in the way');
+  noteBlocked(pass, blocked);
   if (blocked) isBraked(pass);
   if (told && (hooks.length === 0 || pods.length > 0)) ensureMark(pass, 'exclusion');
 

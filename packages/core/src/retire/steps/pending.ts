@@ -1,4 +1,4 @@
-import { describeProblem, durationProblem, toTime } from '@lastcall/api';
+import { describeProblem, durationProblem, parseTime, toTime } from '@lastcall/api';
 import { awaitsAdmission, isLeading, membershipOf, type Node, whyUnmanaged } from '../../model/index.ts';
 import type { Pass, Step } from '../pass.ts';
 
@@ -18,6 +18,10 @@ function bind(pass: Pass): Rejection | undefined {
   }
   const problem = durationProblem(record.spec.terminationGracePeriod ?? '0s');
   if (problem) return ['InvalidSpec', `spec.terminationGracePeriod: ${problem}`];
+  const { notAfter } = record.spec;
+  if (notAfter !== undefined && parseTime(notAfter) === undefined) {
+    return ['InvalidSpec', 'spec.notAfter: write it like 2027-11-24T00:00:00Z'];
+  }
 
   const membership = membershipOf(cluster, node);
   if (membership.type !== 'Managed') {

@@ -3,7 +3,7 @@ import { type DaemonTier, daemonsOf, workloadsOf } from '../cast.ts';
 import { isBraked } from '../deadline.ts';
 import { ensureMark } from '../marks.ts';
 import type { Pass, Step } from '../pass.ts';
-import { runStage } from '../stage.ts';
+import { noteBlocked, type Progress, runStage } from '../stage.ts';
 import { protectionObstacle } from './drain.ts';
 
 /** The daemons of a tier, less the replacements of those that were already stopped. */
@@ -21,7 +21,7 @@ function latecomers(pass: Pass): Pod[] {
   return pods;
 }
 
-function stop(pass: Pass, pods: readonly Pod[], dueMs: number, endMs: number): boolean {
+function stop(pass: Pass, pods: readonly Pod[], dueMs: number, endMs: number): Progress {
   return runStage(pass, {
     pods,
     dueMs,
@@ -29,7 +29,12 @@ function stop(pass: Pass, pods: readonly Pod[], dueMs: number, endMs: number): b
     role: (pod) => (isWorkload(pod) ? 'Latecomer' : 'Daemon'),
     rank: (pod) => [Number(!isWorkload(pod)), drainRuleFor(pod, pass.policy)?.order ?? 0],
     obstacle: (pod) => protectionObstacle(pass, pod),
-  }).finished;
+  });
+}
+
+function conclude(pass: Pass, { stuck, finished }: Progress): 'DONE' | undefined {
+  noteBlocked(pass, stuck);
+  return finished ? 'DONE' : undefined;
 }
 
 export const stopDaemons: Step = (pass) => {
@@ -44,7 +49,7 @@ export const stopDaemons: Step = (pass) => {
     if (pass.isBefore(untilMs)) return undefined;
   }
   const pods = [...latecomers(pass), ...daemonsToStop(pass, 'ordinary')];
-  return stop(pass, pods, daemonsAtMs, criticalDaemonsAtMs) ? 'DONE' : undefined;
+  return conclude(pass, stop(pass, pods, daemonsAtMs, criticalDaemonsAtMs));
 };
 
 /** Those on the host network go last: the others need the network that they provide in order to shut down. */
@@ -52,8 +57,6 @@ export const stopCriticalDaemons: Step = (pass) => {
   const { criticalDaemonsAtMs, hostDaemonsAtMs, deadlineMs } = pass.schedule;
   if (isBraked(pass)) return undefined;
   ensureMark(pass, 'taint');
-  const finished =
-    stop(pass, daemonsToStop(pass, 'critical'), criticalDaemonsAtMs, hostDaemonsAtMs) &&
-    stop(pass, daemonsToStop(pass, 'host'), hostDaemonsAtMs, deadlineMs);
-  return finished ? 'DONE' : undefined;
+  const first = stop(pass, daemonsToStop(pass, 'critical'), criticalDaemonsAtMs, hostDaemonsAtMs);
+  return conclude(pass, first.finished ? stop(pass, daemonsToStop(pass, 'host'), hostDaemonsAtMs, deadlineMs) : first);
 };

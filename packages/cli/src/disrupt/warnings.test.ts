@@ -1,0 +1,13 @@
+import { expect, it } from 'vitest';
+import { clusterOf, node, pod, pool, T0 } from '../../../core/test/fixtures.ts';
+import { warningsFor } from './warnings.ts';
+
+it.each([
+  ['0s', ['pod default/web will be forced at once, with 2s of its 30s grace period']],
+  ['10s', ['pod default/web will be forced at once, with 10s of its 30s grace period']],
+  ['1m', []],
+])('under %s, the warning names the grace that the pod will get', (gracePeriod, warnings) => {
+  const cluster = clusterOf(pool(), node(), pod('web'));
+  const target = { node: cluster.node('a'), pool: cluster.pool('general') };
+  expect(warningsFor(cluster, target, gracePeriod, T0)).toEqual(warnings);
+});
