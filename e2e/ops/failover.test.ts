@@ -112,7 +112,7 @@ describe('a leader and a standby', () => {
     // While an instance will not terminate, the leader calls AWS every second and needs nothing from Kubernetes.
     const failing = cloud.fault({ action: 'TerminateInstances', effect: { type: 'error', code: 'InternalError' } });
     await s.disrupt();
-    await waitFor('a termination', () => failing.hits > 0);
+    await s.until('the failure to be stored', ({ message }) => message?.includes('InternalError'));
 
     leader.proxy.fault({ effect: { type: 'hang' } });
     leader.proxy.stallWatches();
