@@ -42,7 +42,7 @@ async function blocked(name, { nodeName = name, podName = 'db', pool = {} } = {}
 }
 
 describe.concurrent('a node in flight', () => {
-  let scene;
+  let scene = null;
   beforeAll(async () => {
     const drainRules = [{ podSelector: { matchLabels: { tier: 'last' } }, behavior: 'Drain', order: 5 }];
     scene = await blocked('monitoring', {
@@ -126,6 +126,20 @@ it.concurrent('appends to a pipe only when something changes, and prints a comma
   expect(timeless.filter((view, index) => view === timeless[index - 1])).toEqual([]);
   expectReadable(child.log());
   expect(flowing(await run(['why', 'watched/db']))).toContain('was not removed: the disruption ended first');
+});
+
+it.concurrent('says so when a watch has lost the API server', async () => {
+  const { sandbox } = world;
+  const proxy = await sandbox.apiProxy();
+  const child = new Child(process.execPath, [BIN, 'status', '--watch'], {
+    logPath: join(sandbox.directory, 'stale.log'),
+    env: sandbox.env(proxy.kubeconfig),
+  });
+  await waitFor('the first view', () => child.log().includes('in flight'));
+  expect(child.log()).not.toContain('OUT OF DATE');
+  await proxy.close();
+  await waitFor('the warning', () => child.log().includes('OUT OF DATE'));
+  await child.kill();
 });
 
 it.concurrent('says why a due node has not started, and what a proposed edit would start', async () => {

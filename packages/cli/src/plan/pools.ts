@@ -55,7 +55,7 @@ function addStart(page: Page, node: StartForecast): void {
   const reason = `${node.reason}${node.record ? ', in flight' : ''}`;
   page.row([{ text: '', width: 2 }, when], `${node.name}: ${reason}; ${tally(node)}; ${ending(node)}`);
   for (const pod of node.pods.filter(({ action }) => action === 'force-delete')) {
-    page.text(`forces ${qualifiedName(pod)}, breaking ${pdbList(pod.blockedBy)}`, TIME_WIDTH + 4, 'red');
+    page.text(`forces ${qualifiedName(pod)}, breaking ${pdbList(pod.blockedBy)}`, 4, 'red');
   }
 }
 
