@@ -1,4 +1,5 @@
-import { describe, expect, it } from 'vitest';
+import { Cron } from 'croner';
+import { describe, expect, it, vi } from 'vitest';
 import { crds, describeProblem, nodePoolSpecSchema, parseCron, problemsOf, toTime } from './index.ts';
 
 function problems(disruption) {
@@ -17,6 +18,9 @@ describe('a pool', () => {
     { maxLifetime: '30d', terminationGracePeriod: '0s' },
     { repair: [{ type: 'Ready', statuses: ['False', 'Unknown'], after: '30m' }] },
     windowAt('@daily'),
+    windowAt('0 0 29 2 *'),
+    windowAt('0 0 31 2,3 *'),
+    windowAt('0 0 30 2 mon'),
   ])('accepts %j', (disruption) => {
     expect(problems(disruption)).toEqual([]);
   });
@@ -58,4 +62,12 @@ it.each([
   ['30 1 * * *', 'America/New_York', '2027-11-07T05:45:00Z', '2027-11-08T06:30:00Z'],
 ])('the line %s in %s fires after %s at %s', (line, zone, after, expected) => {
   expect(toTime(parseCron(line, zone)(Date.parse(after)))).toBe(expected);
+});
+
+it('a pool is read without a search for a date that does not exist, or for a line that was read before', () => {
+  const searches = vi.spyOn(Cron.prototype, 'nextRun');
+  expect(problems(windowAt('0 0 31 2,4,6,9,11 *'))).toEqual([expect.stringContaining('never fires')]);
+  for (let time = 0; time < 3; time++) expect(problems(windowAt('7 7 * * *'))).toEqual([]);
+  expect(searches).toHaveBeenCalledTimes(1);
+  searches.mockRestore();
 });

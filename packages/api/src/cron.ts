@@ -1,4 +1,4 @@
-import { Cron } from 'croner';
+import { Cron, CronPattern } from 'croner';
 
 const FIELDS = [
   ['minute', 59],
@@ -11,6 +11,10 @@ const NICKNAMES = ['@yearly', '@annually', '@monthly', '@weekly', '@daily', '@mi
 const EXAMPLE = 'like "0 9 * * mon-fri"';
 /** Any time will do to learn whether a line ever fires, and a fixed one keeps validation free of the clock. */
 const PROBE = new Date('2024-01-01T00:00:00Z');
+
+const LONGEST_MONTHS = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+/** A pool is read again whenever its status is written, and may have a hundred lines that take milliseconds each. */
+const MOST_REMEMBERED = 1000;
 
 export class CronError extends Error {}
 
@@ -32,16 +36,34 @@ function normalized(line: string): string {
   return FIELDS.map(([, last], at) => fields[at]?.replace(/(^|,)(\w+)\//g, `$1$2-${last}/`)).join(' ');
 }
 
-/** Reads a five-field cron line in an IANA time zone, UTC by default. */
-export function parseCron(line: string, timeZone?: string): NextRun {
+/** As with 30 February. croner would search a thousand years for it. */
+function namesNoDate(text: string): boolean {
+  if (!/^\S+ \S+ [-\d,]+ \S+ \*$/.test(text)) return false;
+  const { day, month } = new CronPattern(text);
+  return !LONGEST_MONTHS.some((length, at) => month[at] && day.slice(0, length).some(Boolean));
+}
+
+function read(line: string, timeZone: string | undefined): NextRun {
   try {
-    const cron = new Cron(normalized(line), timeZone ? { timezone: timeZone } : { utcOffset: 0 });
-    if (!cron.nextRun(PROBE)) throw new CronError('it never fires');
+    const text = normalized(line);
+    const cron = new Cron(text, timeZone ? { timezone: timeZone } : { utcOffset: 0 });
+    if (namesNoDate(text) || !cron.nextRun(PROBE)) throw new CronError('it never fires');
     return (afterMs) => cron.nextRun(new Date(afterMs))?.getTime() ?? Number.POSITIVE_INFINITY;
   } catch (error) {
     const cause = error instanceof Error ? error.message.replace(/^CronPattern: /, '') : String(error);
     throw new CronError(`${JSON.stringify(line.slice(0, 64))} is not a usable cron line: ${cause}`);
   }
+}
+
+const remembered = new Map<string, NextRun>();
+
+/** Reads a five-field cron line in an IANA time zone, UTC by default. */
+export function parseCron(line: string, timeZone?: string): NextRun {
+  const key = JSON.stringify([line, timeZone]);
+  const nextRun = remembered.get(key) ?? read(line, timeZone);
+  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
+  remembered.set(key, nextRun);
+  return nextRun;
 }
 
 /** Why `line` is not a schedule, or undefined when it is one. */
