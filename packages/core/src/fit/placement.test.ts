@@ -97,3 +97,10 @@ it('the pods of a DaemonSet share one placement, though each names its node', ()
   });
   expect(first.traits.placement).toBe(second.traits.placement);
 });
+
+it('a nodeName pins the replacement of a pod that its controller made so, and not of one that it adopted', () => {
+  const [owner, node] = [{ 'f:metadata': { 'f:ownerReferences': {} } }, { 'f:spec': { 'f:nodeName': {} } }];
+  const opaque = (...managers) =>
+    placementOf({ metadata: { managedFields: managers.map((fieldsV1) => ({ fieldsV1 })) } }).opaque;
+  expect([opaque({ ...owner, ...node }), opaque(node, owner)]).toEqual(['was created with a nodeName', undefined]);
+});

@@ -108,11 +108,14 @@ function hostPortsOf(spec: Wire<V1PodSpec> | undefined): HostPort[] {
     });
 }
 
-/** A binding records no field manager, so a manager of `nodeName` means that the pod was created with it. */
+/**
+ * A binding records no field manager, so a manager of `nodeName` means that the pod was created with it. That tells of
+ * the replacement only if the same manager gave the pod its owner: an adopted pod is replaced from a template.
+ */
 function bypassedScheduler({ metadata }: Wire<V1Pod>): boolean {
   return (metadata?.managedFields ?? []).some(({ fieldsV1 }) => {
-    const spec = (fieldsV1 as Record<string, object | undefined> | undefined)?.['f:spec'];
-    return spec !== undefined && 'f:nodeName' in spec;
+    const fields = (fieldsV1 ?? {}) as Record<string, object | undefined>;
+    return 'f:nodeName' in (fields['f:spec'] ?? {}) && 'f:ownerReferences' in (fields['f:metadata'] ?? {});
   });
 }
 
