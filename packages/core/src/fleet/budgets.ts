@@ -83,6 +83,11 @@ export class Budgets {
     return undefined;
   }
 
+  /** Whether an active budget allows no start at all. */
+  forbids(reason: Reason): boolean {
+    return this.#limits.some(({ rule, most }) => most === 0 && covers(rule, reason));
+  }
+
   take(node: Node, reason: Reason): void {
     this.#using.add(node.name);
     for (const { rule, rate } of this.#limits) if (rate && covers(rule, reason)) rate.starts += 1;

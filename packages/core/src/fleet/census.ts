@@ -1,4 +1,4 @@
-import { isConsolidation, type Ledger, matchesSelector, SECOND_MS, TAINTS, toMs } from '@lastcall/api';
+import { isConsolidation, type Ledger, matchesSelector, type Reason, SECOND_MS, TAINTS, toMs } from '@lastcall/api';
 import type { InstanceFacts } from '../cloud/index.ts';
 import { shrinks } from '../group/shrink.ts';
 import {
@@ -27,6 +27,7 @@ export interface Flight {
   readonly node: Node | undefined;
   /** The record that does the work; absent until there is one. */
   readonly record: Disruption | undefined;
+  readonly reason: Reason;
   readonly shrinks: boolean;
 }
 
@@ -89,22 +90,22 @@ export function* takeCensus({ cluster, pool, history }: FleetInput, alarm: Alarm
   }
 
   const flights = new Map<string, Flight>();
-  const enter = (nodeName: string, record: Disruption | undefined, shrinks: boolean): void => {
+  const enter = (nodeName: string, record: Disruption | undefined, reason: Reason, shrinks: boolean): void => {
     if (flights.has(nodeName) && !(record && isLeading(record))) return;
-    flights.set(nodeName, { nodeName, node: cluster.node(nodeName), record, shrinks });
+    flights.set(nodeName, { nodeName, node: cluster.node(nodeName), record, reason, shrinks });
   };
   const finished = [...(history?.vanished() ?? [])];
   for (const record of cluster.disruptions()) {
     if (!isActive(record)) finished.push(record);
-    else if (!awaitsAdmission(record)) enter(record.spec.nodeName, record, shrinks(record));
+    else if (!awaitsAdmission(record)) enter(record.spec.nodeName, record, record.spec.reason, shrinks(record));
   }
-  for (const node of nodes) if (node.deletedAtMs !== undefined) enter(node.name, undefined, false);
+  for (const node of nodes) if (node.deletedAtMs !== undefined) enter(node.name, undefined, 'Deleted', false);
   const unconfirmed: Start[] = [];
   for (const each of pools) {
     for (const start of each.status.ledger?.starting ?? []) {
       if (!isUnconfirmed(cluster, finished, start, alarm)) continue;
       const record = recordOf(cluster, finished, start);
-      enter(start.node, undefined, record ? shrinks(record) : isConsolidation(start.reason));
+      enter(start.node, undefined, start.reason, record ? shrinks(record) : isConsolidation(start.reason));
       if (each === pool) unconfirmed.push(start);
     }
   }

@@ -1,4 +1,4 @@
-import { isVoluntary, type WaitCause } from '@lastcall/api';
+import type { WaitCause } from '@lastcall/api';
 import type { Node } from '../model/index.ts';
 import { recordOf, type Start } from './census.ts';
 import type { NodeStanding, PoolDecision } from './decision.ts';
@@ -8,6 +8,7 @@ import type { FleetInput } from './input.ts';
 import { Limits, type Verdict } from './limits.ts';
 import { statusOf } from './pool-report.ts';
 import { lineUp, type Queue } from './queue.ts';
+import { calendarTurnsAtMs } from './rules.ts';
 import { holdWait, invalidity, ledgerOf, type Situation, survey } from './situation.ts';
 import { finish, type Work } from './work.ts';
 
@@ -55,13 +56,13 @@ function* takeTurns(situation: Situation, { due }: Queue, limits: Limits | undef
   return choices;
 }
 
-/** Repeats the starts that the ledger holds and the snapshot does not show, unless a brake has gone on since. */
+/** Repeats the starts that the ledger holds and the snapshot does not show, unless something has come to forbid them. */
 function retries({ input, census, alarm, brake, trip }: Situation, limits: Limits | undefined): StartEffect[] {
   return census.unconfirmed.flatMap((start) => {
     const node = input.cluster.node(start.node);
     const record = recordOf(input.cluster, census.finished, start);
     if (!node || !limits || (start.reason === 'Manual' && !record)) return [];
-    const stopped = brake ?? trip ?? holdWait(node, alarm) ?? (isVoluntary(start.reason) && limits.closed);
+    const stopped = brake ?? trip ?? holdWait(node, alarm) ?? limits.ban(node, start.reason);
     if (stopped && start.reason !== 'Interrupted') return [];
     return startEffect(input.pool, node, start, 'it was chosen a moment ago', record);
   });
@@ -109,6 +110,7 @@ export function* choosing(input: FleetInput): Work<PoolDecision> {
   return {
     status: statusOf(situation, limits, nodes, ledger),
     effects: [...taints(situation, standings), ...retries(situation, limits), ...effects],
+    startByMs: rules ? calendarTurnsAtMs(rules, input.nowMs) : Number.POSITIVE_INFINITY,
     nodes,
     podsCould: podsCould(situation, nodes),
     consolidateAfterMs: rules?.consolidateAfterMs ?? Number.POSITIVE_INFINITY,

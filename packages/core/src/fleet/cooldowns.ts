@@ -40,9 +40,10 @@ export class Cooldowns {
     }
   }
 
-  wait(node: Node): Wait | undefined {
+  /** Endings before `fromMs` do not count. */
+  wait(node: Node, fromMs = Number.NEGATIVE_INFINITY): Wait | undefined {
     const sinceMs = this.#sinceMs.get(node.name);
-    if (sinceMs === undefined) return undefined;
+    if (sinceMs === undefined || sinceMs < fromMs) return undefined;
     const untilMs = sinceMs + COOLDOWN_MS;
     const message = `its last disruption was cancelled or failed, so it is left alone until ${toTime(untilMs)}`;
     return { cause: 'Cooldown', message, untilMs };

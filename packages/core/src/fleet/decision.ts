@@ -1,4 +1,5 @@
 import type { NodePoolStatus, Reason } from '@lastcall/api';
+import type { Cluster, Node } from '../model/index.ts';
 import type { FleetEffect } from './effects.ts';
 import type { Wait } from './wait.ts';
 
@@ -23,6 +24,8 @@ export interface PoolDecision {
   /** Store it, on the version of the pool that was read, before any Create or Admit: its ledger accounts for them. */
   readonly status: NodePoolStatus;
   readonly effects: readonly FleetEffect[];
+  /** From this time on, the calendar may forbid the starts. */
+  readonly startByMs: number;
   /** Every node of the pool: first those that are due, in the order of their turn. */
   readonly nodes: readonly NodeStanding[];
   /** When to decide again if nothing changes before; Infinity for never. */
@@ -33,4 +36,19 @@ export interface PoolDecision {
    */
   readonly podsCould: 'Start' | 'Fit' | 'Nothing';
   readonly consolidateAfterMs: number;
+}
+
+/** A hold and do-not-disrupt are annotations. */
+function marksOf(node: Node | undefined): string {
+  return JSON.stringify([node?.uid, node?.cordoned, node?.annotations]);
+}
+
+/**
+ * Deciding and tainting take time. Whether the calendar, or a mark on a chosen node, has changed meanwhile, so that the
+ * pool must be decided again instead. Either change books that decision by itself.
+ */
+export function isOutdated({ effects, startByMs }: PoolDecision, cluster: Cluster, nowMs: number): boolean {
+  return effects.some(
+    ({ type, node }) => type !== 'Taint' && (nowMs >= startByMs || marksOf(cluster.node(node.name)) !== marksOf(node)),
+  );
 }

@@ -1,7 +1,7 @@
 export { STALE_AFTER_MS } from './breaker.ts';
 export { budgetWarnings } from './budget-warnings.ts';
 export { choose, choosing } from './choose.ts';
-export type { NodeStanding, PoolDecision } from './decision.ts';
+export { isOutdated, type NodeStanding, type PoolDecision } from './decision.ts';
 export { type FleetEffect, hasDueTaint, type StartEffect, type TaintEffect, taintsWhenDue } from './effects.ts';
 export type { FleetInput, History } from './input.ts';
 export { isSameStatus } from './pool-report.ts';

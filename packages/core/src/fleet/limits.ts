@@ -1,4 +1,12 @@
-import { durationProblem, isConsolidation, LABELS, parseDuration, SECOND_MS } from '@lastcall/api';
+import {
+  durationProblem,
+  isConsolidation,
+  isVoluntary,
+  LABELS,
+  parseDuration,
+  type Reason,
+  SECOND_MS,
+} from '@lastcall/api';
 import { FitCheck } from '../fit/index.ts';
 import { shrinks } from '../group/shrink.ts';
 import { hasDoNotDisrupt, type Node, type Pod, protectionOf, qualifiedName } from '../model/index.ts';
@@ -37,7 +45,7 @@ export class Limits {
   readonly budgets: Budgets;
   readonly patience: Patience;
   /** What closes the pool to voluntary starts now. */
-  readonly closed: Wait | undefined;
+  readonly #closed: Wait | undefined;
   readonly #situation: Situation;
   readonly #rules: Rules;
   readonly #pacing: Pacing;
@@ -47,8 +55,8 @@ export class Limits {
   /** A node that is leaving each zone. The zone of a Node that is already gone is unknown. */
   readonly #leavingZones = new Map<string | undefined, string>();
   readonly #unhealthy: number;
+  readonly #movesToPack: boolean;
   #inFlight: number;
-  #movesToPack: boolean;
   #fit: FitCheck | undefined;
 
   constructor(situation: Situation, rules: Rules) {
@@ -57,7 +65,7 @@ export class Limits {
     this.#rules = rules;
     this.budgets = new Budgets(rules.budgets, census, situation.starts, alarm);
     this.patience = new Patience(input.pool, alarm);
-    this.closed = closure(rules.windows, rules.freezes, alarm);
+    this.#closed = closure(rules.windows, rules.freezes, alarm);
     this.#pacing = new Pacing(input.cluster, census, situation.displaced, alarm);
     this.#settling = settlingOf(situation.aftermath, census);
     this.#leaving = new Set(census.nodes.filter((node) => isLeaving(census, node)).map(({ name }) => name));
@@ -65,7 +73,7 @@ export class Limits {
     for (const node of census.members) if (isLeaving(census, node)) this.#leavingZones.set(zoneOf(node), node.name);
     this.#unhealthy = census.members.filter((node) => symptomsOf(node, rules.repairs).length > 0).length;
     this.#inFlight = census.ownFlights.length;
-    this.#movesToPack = [...census.flights.values()].some(({ record }) => record?.spec.reason === 'Underutilized');
+    this.#movesToPack = [...census.flights.values()].some(({ reason }) => reason === 'Underutilized');
   }
 
   /** The nodes that are gone but still have a place in the budgets. */
@@ -76,7 +84,8 @@ export class Limits {
   *judge(ground: Ground): Work<Verdict> {
     const { kind, node } = ground;
     const { cooldowns, census } = this.#situation;
-    if (kind === 'Maintenance') return verdictOf(this.#staleWait() ?? cooldowns.wait(node));
+    // The cloud does not wait out a cooldown, so only a cancel or a failure of this last start itself puts it off.
+    if (kind === 'Maintenance') return verdictOf(this.#staleWait() ?? cooldowns.wait(node, ground.dueAtMs));
     if (kind === 'Unhealthy') return verdictOf(this.#brake(ground) ?? cooldowns.wait(node) ?? this.#epidemicWait());
     // A second record for a node in flight adds no disruption; it only brings a deadline.
     if (census.flights.has(node.name)) return verdictOf(this.#brake(ground) ?? cooldowns.wait(node));
@@ -95,9 +104,18 @@ export class Limits {
       case 'Underutilized': {
         const wait = yield* this.#keep(ground, pods, outlook);
         if (wait) return { type: 'Keep', wait };
-        return verdictOf(this.#brake(ground) ?? this.closed ?? this.#shareWait(ground) ?? outlook.contention);
+        return verdictOf(this.#brake(ground) ?? this.#closed ?? this.#shareWait(ground) ?? outlook.contention);
       }
     }
+  }
+
+  /** What forbids repeating a start that the limits have counted already. */
+  ban(node: Node, reason: Reason): Wait | undefined {
+    if (!isVoluntary(reason) && reason !== 'Manual') return undefined;
+    if (this.budgets.forbids(reason)) return this.budgets.wait(reason);
+    if (reason === 'Manual') return undefined;
+    const freeze = isConsolidation(reason) ? undefined : this.#freezeWait(node, this.#podsToMove(node));
+    return this.#voluntaryWait(node) ?? this.#closed ?? freeze;
   }
 
   take(ground: Ground): void {
@@ -199,8 +217,8 @@ export class Limits {
       this.#brake(ground) ??
       this.#voluntaryWait(node) ??
       (obstacle && { ...obstacle, message: `${obstacle.message}, and the pool has no terminationGracePeriod` }) ??
-      this.closed ??
-      (hasDeadline ? this.#freezeWait(node, pods) : undefined) ??
+      this.#closed ??
+      this.#freezeWait(node, pods) ??
       this.#shareWait(ground) ??
       outlook.contention ??
       blocked
@@ -210,6 +228,7 @@ export class Limits {
   #freezeWait(node: Node, pods: readonly Pod[]): Wait | undefined {
     const { input, alarm } = this.#situation;
     const { graceMs, drainPolicy, freezes } = this.#rules;
+    if (!Number.isFinite(graceMs)) return undefined;
     const firstMs = (): number => {
       const { workloadsByMs } = planSchedule(0, graceMs, needsOf(input.cluster, node.name, drainPolicy));
       return Math.max(0, workloadsByMs - longestGraceMs(pods));
@@ -218,9 +237,14 @@ export class Limits {
   }
 
   *#keep({ kind, node }: Ground, pods: readonly Pod[], outlook: Outlook): Work<Wait | undefined> {
-    const { groups, input } = this.#situation;
+    const { groups, input, alarm } = this.#situation;
+    // The fit check counts every node that it passes as leaving, so a held one would keep others in its place.
     const wait =
-      this.#voluntaryWait(node) ?? groups.reservation(node) ?? groups.shrinkWait(node) ?? this.#obstacle(pods, outlook);
+      holdWait(node, alarm) ??
+      this.#voluntaryWait(node) ??
+      groups.reservation(node) ??
+      groups.shrinkWait(node) ??
+      this.#obstacle(pods, outlook);
     // An empty node matters only as the room that a consolidation under way counts on.
     if (wait || (kind === 'Empty' && !this.#movesToPack)) return wait;
     this.#fit ??= new FitCheck(input.cluster, { leaving: this.#leaving, policyOf: () => this.#rules.drainPolicy });

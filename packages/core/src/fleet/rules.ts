@@ -10,7 +10,8 @@ import {
   type Reason,
   toMs,
 } from '@lastcall/api';
-import { type Freeze, Recurrence } from './calendar.ts';
+import { Alarm } from './alarm.ts';
+import { closure, type Freeze, Recurrence } from './calendar.ts';
 
 export interface BudgetRule {
   /** Names the budget in messages. */
@@ -81,6 +82,14 @@ function parse({ disruption = {} }: NodePoolSpec): Rules {
     freezes: setting('freezes').map(({ from, until }) => ({ fromMs: toMs(from), untilMs: toMs(until) })),
     oneZoneAtATime: setting('oneZoneAtATime'),
   };
+}
+
+/** The next time at which a window, a freeze or a scheduled budget may begin or end. */
+export function calendarTurnsAtMs({ windows, freezes, budgets }: Rules, nowMs: number): number {
+  const alarm = new Alarm(nowMs);
+  closure(windows, freezes, alarm);
+  for (const { when } of budgets) when?.isActive(alarm);
+  return alarm.wakeAtMs;
 }
 
 const parsed = new WeakMap<NodePoolSpec, Rules>();

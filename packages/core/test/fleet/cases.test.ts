@@ -38,6 +38,24 @@ it('a hundred nodes of one age expire ten at a time at most (karpenter#1750)', (
   expect([fleet.sim.cloud.terminations.size, mostAtOnce(fleet)]).toEqual([100, 10]);
 });
 
+it.each([
+  ['10%', 1],
+  [2, 2],
+])('ten due nodes that nothing replaces roll to the end under a budget of %s', (budget, atOnce) => {
+  const expiring = pool({ expireAfter: '20d', terminationGracePeriod: '20s', budgets: [{ nodes: budget }] });
+  const room = nodes(10, { labels: { pool: 'none' } }, 'spare');
+  const objects = [
+    expiring,
+    nodes(10),
+    room,
+    podOnEach(10, () => 'web', { grace: 2 }),
+    pdb('web', { maxUnavailable: 2 }),
+  ];
+  const fleet = runningFleet(objects, { joinMs: DAY_MS, assumptions: { readyMs: () => 1000, shutdownMs: 1000 } });
+  fleet.sim.run(T0 + 2 * MINUTE_MS);
+  expect([fleet.sim.cloud.terminations.size, mostAtOnce(fleet), fleet.forced()]).toEqual([10, atOnce, []]);
+});
+
 it('maxLifetime on month-old nodes is a paced roll that gives each node its whole grace period', () => {
   const pods = podOnEach(20, (at) => `app${at}`);
   const pdbs = pods.map(({ item }) => pdb(item.labels.app, { maxUnavailable: 0 }));

@@ -145,6 +145,18 @@ describe('consolidation', () => {
     expect(decideOn([packing(), roomy('a'), roomy('b'), pod('x-1'), underWay]).of('b')).toBe('DoesNotFit');
   });
 
+  it('keeps that node also before the record of the consolidation has been seen', () => {
+    const starting = [{ node: 'a', record: 'soon', reason: 'Underutilized', at: toTime(T0) }];
+    const objects = [packing(), roomy('a'), roomy('b'), pod('x-1')];
+    expect(decideOn(objects, { status: { ledger: { starting } } }).of('b')).toBe('DoesNotFit');
+  });
+
+  it('takes a held node for one that stays, so that another can go in its place', () => {
+    const held = roomy('a', { annotations: { [ANNOTATIONS.holdUntil]: toTime(T0 + HOUR_MS) } });
+    const decision = decideOn([packing(), held, roomy('b'), pod('x-1'), pod('y-1', { on: 'b' })]);
+    expect([decision.of('a'), decision.started, decision.tainted]).toEqual(['Held', ['b Underutilized'], []]);
+  });
+
   it('keeps a node with a protected pod even where the pool has a grace period', () => {
     const objects = [roomy('a'), roomy('b', PROTECTED), pod('x-1', PROTECTED)];
     const decision = decideOn([packing({ terminationGracePeriod: '1h' }), objects]);
@@ -202,6 +214,12 @@ describe('what the cloud says', () => {
     const told = changed(record('a', {}, { notAfter: toTime(T0 + HOUR_MS) }), { name: 'told' });
     expect(decideOn([pool(), maintained(HOUR_MS), record('a')]).started).toEqual(['a Interrupted']);
     expect(decideOn([pool(), maintained(HOUR_MS), record('a'), told]).started).toEqual([]);
+  });
+
+  it('of maintenance outranks the cooldown of an earlier attempt, but not a cancel of the last one', () => {
+    const ended = (agoMs) => record('a', { phase: 'Cancelled', finishedAt: toTime(T0 - agoMs) });
+    const of = (agoMs) => decideOn([pool(), maintained(HOUR_MS), ended(agoMs)]).of('a');
+    expect([of(10 * MINUTE_MS), of(0)]).toEqual(['Starting', 'Cooldown']);
   });
 
   it('of maintenance in the past forces nothing', () => {
