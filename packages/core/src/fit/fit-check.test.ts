@@ -43,6 +43,10 @@ const lastOfZone = { nodes: [inZone('old', 'x'), inZone('b', 'y'), inZone('c', '
 const tainted = (effect) => beside(node('b', { spec: { taints: [{ key: 'k', effect }] } }));
 const oneEach = (options) => ['old', 'b', 'c'].map((name, index) => pod(`web-${index}`, name, options));
 const volume = (where) => ({ ...zones, storage: [boundVolume('data', 'default', where)] });
+/** Replicas of an app that ask for half a CPU, one for each node named. */
+const replicas = (app, names, options) =>
+  names.map((name, at) => pod(`${app}-${at}`, name, { ...cpu(0.5), ...options }));
+const twoByTwo = { nodes: [inZone('old', 'x'), inZone('b', 'x'), inZone('c', 'y'), inZone('d', 'y')] };
 const DOUBT = /could be left without a node if other pods/;
 const SPREAD = /topology spread/;
 
@@ -58,6 +62,15 @@ const CASES = {
     ['a resource that a pod does not ask for may be overcommitted', [pod('web', 'old'), pod('db', 'b', cpu(9))], {}, /^to b$/],
     ['an extended resource must be there', [pod('web', 'old', { requests: { 'x/gpu': '1' } })], beside(node('b'), node('c', { allocatable: { 'x/gpu': '1' } })), /^to c$/],
     ['a cordoned or unready node is no target', [pod('web', 'old')], beside(node('b', { ready: false }), node('c', { spec: { unschedulable: true } })), /fits on no node/],
+  ],
+  'everyday clusters': [
+    ['two half-full nodes become one', [...replicas('web', ['old', 'old', 'b', 'b']), ...replicas('api', ['old', 'old', 'b', 'b'])], {}, /^to b,b,b,b$/],
+    ['pairs that keep apart go to the third node', [...replicas('web', ['old', 'b'], apart(term('web', HOST))), ...replicas('api', ['old', 'c'], apart(term('api', HOST)))], three, /^to c,b$/],
+    ['replicas spread over zones stay in theirs', replicas('web', ['old', 'old', 'b', 'c', 'c', 'd'], spread(rule(ZONE))), twoByTwo, /^to b,b$/],
+    ['so do those of the smaller zone', replicas('web', ['old', 'old', 'c', 'c', 'c'], spread(rule(ZONE))), zones, /^to b,b$/],
+    ['a spread over hosts with skew to spare', replicas('web', ['old', 'b', 'c'], spread(rule(HOST, { maxSkew: 2 }))), three, /^to [bc]$/],
+    ['a spread over hosts with one unused', replicas('web', ['old', 'b'], spread(rule(HOST))), three, /^to c$/],
+    ['a preferred spread needs no zone label', replicas('web', ['old', 'b'], spread(rule(ZONE, { whenUnsatisfiable: 'ScheduleAnyway' }))), {}, /^to b$/],
   ],
   order: [
     ['a packing is not enough where a small pod can spoil it', [pod('big', 'old', cpu(4)), pod('small', 'old', cpu(1)), pod('db', 'c', cpu(3))], three, DOUBT],
