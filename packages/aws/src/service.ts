@@ -16,6 +16,8 @@ export interface CallSample {
 export interface CloudOptions {
   readonly clusterName: string;
   readonly onCall?: (sample: CallSample) => void;
+  /** Asked as each call that is not a read leaves its queue, retries included: a Lease can run out meanwhile. */
+  readonly mayWrite?: () => boolean;
   /** Laid over the SDK's usual chain of settings. */
   readonly clientConfig?: object;
 }
@@ -100,6 +102,10 @@ export class Service<C extends Commands> {
     const { client, commands } = await this.#connect();
     const done = await this.#pacer.admit(action, priority);
     const name = `${this.name}:${action}`;
+    if (!/^(Describe|Get)/.test(action) && this.options.mayWrite?.() === false) {
+      done(false);
+      return new AwsError('Unreachable', 'Fenced', `${name} was not sent, because this process is not the leader`);
+    }
     const startedMs = performance.now();
     const ended = options.watch?.();
     const givenUp = (): AwsError =>

@@ -31,7 +31,11 @@ export function assemble(
     metrics,
     log,
     cluster: new LiveCluster(client, (kind, error) => warnOf(log, `the watch of ${kind} failed; resuming`)(error)),
-    cloud: createCloud({ clusterName: settings.clusterName, onCall: (sample) => metrics.observeCloud(sample) }),
+    cloud: createCloud({
+      clusterName: settings.clusterName,
+      onCall: (sample) => metrics.observeCloud(sample),
+      mayWrite: () => isLeader() && !settings.dryRun,
+    }),
     events: new EventRecorder(client, {
       component: 'lastcall',
       instance: self.name,
