@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Child, waitFor } from '@lastcall/sandbox';
+import { useChartRoles } from './chart-roles.ts';
 
 export const BIN = fileURLToPath(new URL('../../dist/lastcall.js', import.meta.url));
 
@@ -17,12 +18,18 @@ export function lastcall(sandbox, args, { kubeconfig = sandbox.kubeconfig, env =
 }
 
 let serial = 0;
+const restricted = new WeakMap();
 
-/** Starts the built controller as the user `lastcall`, and returns when it is ready. It cannot outlive the test. */
+/**
+ * Starts the built controller as the user `lastcall`, who has exactly the chart's roles, and returns when it is ready.
+ * It cannot outlive the test.
+ */
 export async function startController(
   sandbox,
   { args = [], kubeconfig = sandbox.controllerKubeconfig, env = {}, leaderElect = false } = {},
 ) {
+  if (!restricted.has(sandbox)) restricted.set(sandbox, useChartRoles(sandbox));
+  await restricted.get(sandbox);
   const flags = ['--cluster-name', sandbox.clusterName, '--http-address=127.0.0.1:0', `--leader-elect=${leaderElect}`];
   const child = new Child(process.execPath, [BIN, 'run', ...flags, ...args], {
     logPath: join(sandbox.directory, `lastcall-${++serial}.log`),
