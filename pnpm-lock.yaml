@@ -196,18 +196,6 @@ importers:
 
   packages/sandbox:
     dependencies:
-      '@aws-sdk/client-auto-scaling':
-        specifier: 3.1178.0
-        version: 3.1178.0
-      '@aws-sdk/client-ec2':
-        specifier: 3.1184.0
-        version: 3.1184.0
-      '@aws-sdk/client-sqs':
-        specifier: 3.1193.0
-        version: 3.1193.0
-      '@aws-sdk/client-ssm':
-        specifier: 3.1184.0
-        version: 3.1184.0
       fast-xml-parser:
         specifier: 5.12.1
         version: 5.12.1
@@ -218,9 +206,12 @@ importers:
         specifier: 2.9.1
         version: 2.9.1
     devDependencies:
-      '@kubernetes/client-node':
-        specifier: 1.4.0
-        version: 1.4.0(bare-buffer@3.7.4)
+      '@aws-sdk/client-ec2':
+        specifier: 3.1184.0
+        version: 3.1184.0
+      '@aws-sdk/client-sqs':
+        specifier: 3.1193.0
+        version: 3.1193.0
 
 packages:
 

@@ -1,5 +1,14 @@
 import { API_VERSION, NODE_DISRUPTIONS, NODE_POOLS, type NodeDisruption } from '@lastcall/api';
-import { type AutoScalingGroup, deployment, pdb, type Sandbox, startGroups, USERS, waitFor } from '@lastcall/sandbox';
+import {
+  type AutoScalingGroup,
+  deployment,
+  memoryEc2,
+  pdb,
+  type Sandbox,
+  startGroups,
+  USERS,
+  waitFor,
+} from '@lastcall/sandbox';
 import { withClient } from '../cluster-access.ts';
 import type { DemoOptions } from '../commands/demo.ts';
 import { follow } from '../disrupt/follow.ts';
@@ -41,27 +50,29 @@ function followRoll(sandbox: Sandbox): Promise<void> {
   });
 }
 
-export function roll(options: DemoOptions): Promise<void> {
-  return onStage(options, async (sandbox) => {
-    const group = await setScene(sandbox);
-    const version = group.template.addVersion(NEW_IMAGE);
-    print(CAST);
-    const disruption = { drift: true, terminationGracePeriod: '10m', budgets: [{ nodes: 1 }] };
-    await sandbox.apply({
-      apiVersion: API_VERSION,
-      kind: NODE_POOLS.kind,
-      metadata: { name: labels.pool },
-      spec: { nodeSelector: { matchLabels: labels }, disruption },
-    });
-    await followRoll(sandbox);
-
-    // Judged by the cloud and the audit log, not by the controller's own report.
-    const running = group.launched.filter(({ id }) => !sandbox.cloud.shutdowns.has(id));
-    const fresh = running.filter(({ templateVersion }) => templateVersion === version);
-    const removals = await sandbox.audit.removals({ user: USERS.controller });
-    const forced = removals.filter(({ kind, gracePeriodSeconds }) => kind === 'delete' && gracePeriodSeconds !== 0);
-    const outcome = `${fresh.length} of ${running.length} instances run the new image, and ${forced.length} pods were forced`;
-    if (fresh.length !== SIZE || running.length !== SIZE || forced.length > 0) throw new UserError(outcome);
-    print(`\nThe pool has rolled: ${outcome}.`);
+async function play(sandbox: Sandbox): Promise<void> {
+  const group = await setScene(sandbox);
+  const version = group.template.addVersion(NEW_IMAGE);
+  print(CAST);
+  const disruption = { drift: true, terminationGracePeriod: '10m', budgets: [{ nodes: 1 }] };
+  await sandbox.apply({
+    apiVersion: API_VERSION,
+    kind: NODE_POOLS.kind,
+    metadata: { name: labels.pool },
+    spec: { nodeSelector: { matchLabels: labels }, disruption },
   });
+  await followRoll(sandbox);
+
+  // Judged by the cloud and the audit log, not by the controller's own report.
+  const running = group.launched.filter(({ id }) => !sandbox.cloud.shutdowns.has(id));
+  const fresh = running.filter(({ templateVersion }) => templateVersion === version);
+  const removals = await sandbox.audit.removals({ user: USERS.controller });
+  const forced = removals.filter(({ kind, gracePeriodSeconds }) => kind === 'delete' && gracePeriodSeconds !== 0);
+  const outcome = `${fresh.length} of ${running.length} instances run the new image, and ${forced.length} pods were forced`;
+  if (fresh.length !== SIZE || running.length !== SIZE || forced.length > 0) throw new UserError(outcome);
+  print(`\nThe pool has rolled: ${outcome}.`);
+}
+
+export function roll(options: DemoOptions): Promise<void> {
+  return onStage(options, play, { cloud: memoryEc2() });
 }

@@ -1,7 +1,15 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { crds } from '@lastcall/api';
-import { Child, ensurePrograms, type Sandbox, SandboxError, startSandbox, waitFor } from '@lastcall/sandbox';
+import {
+  Child,
+  ensurePrograms,
+  type Sandbox,
+  SandboxError,
+  type SandboxOptions,
+  startSandbox,
+  waitFor,
+} from '@lastcall/sandbox';
 import type { DemoOptions } from '../commands/demo.ts';
 import { paint, print } from '../terminal/text.ts';
 import { UserError } from '../user-error.ts';
@@ -32,11 +40,19 @@ async function keepUp(sandbox: Sandbox): Promise<never> {
 }
 
 /** Runs a scenario on a fresh sandbox with the CRDs and a controller. However this process ends, they end with it. */
-export async function onStage({ keep }: DemoOptions, play: (sandbox: Sandbox) => Promise<void>): Promise<void> {
+export async function onStage(
+  { keep }: DemoOptions,
+  play: (sandbox: Sandbox) => Promise<void>,
+  setup: Pick<SandboxOptions, 'cloud'> = {},
+): Promise<void> {
   let sandbox: Sandbox | undefined;
   let controller: Child | undefined;
   try {
-    sandbox = await startSandbox({ clusterName: DEMO_CLUSTER, onProgress: (line) => print(paint('dim', line)) });
+    sandbox = await startSandbox({
+      ...setup,
+      clusterName: DEMO_CLUSTER,
+      onProgress: (line) => print(paint('dim', line)),
+    });
     await sandbox.apply(...crds());
     controller = await startController(sandbox);
     const crashed = controller.exited.then(() => controller?.assertRunning());
