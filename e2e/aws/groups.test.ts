@@ -6,6 +6,7 @@ import { useGroups } from './scene.ts';
 
 const world = useGroups();
 const GROUP_TERMINATE = 'TerminateInstanceInAutoScalingGroup';
+const UPDATE = 'UpdateAutoScalingGroup';
 
 const getNode = (name) => world.sandbox.api.get('Node', name);
 const fault = (rule) => world.sandbox.cloud.fault(rule);
@@ -97,6 +98,7 @@ describe.concurrent('terminating a member', () => {
 describe.concurrent('replacing first', () => {
   it.each([
     ['a group at its maximum', 'full', { max: 2 }, ['DetachInstances']],
+    ['a group of fixed size', 'rigid', { min: 2, max: 2 }, ['DetachInstances']],
     ['a group with a target group', 'balanced', { hasTargetGroup: true }, ['SetDesiredCapacity', 'Shrink']],
     ['an EKS node group', 'eks', { nodeGroup: 'eks', version: '1' }, ['SetDesiredCapacity', 'Shrink']],
   ])('cordons only once the replacement is a Node, in %s', async (_, name, options, changes) => {
@@ -131,18 +133,19 @@ describe.concurrent('replacing first', () => {
     expect(await scene.census()).toEqual({ desired: 3, members: [4, 5, 6], strays: [] });
   });
 
-  it('says why a group of fixed size gets its replacement afterwards', async () => {
-    const scene = await world.scene('fixed', { min: 2, max: 2 });
+  it('says why a full group with a target group gets its replacement afterwards', async () => {
+    const scene = await world.scene('fixed', { max: 2, hasTargetGroup: true });
     await scene.disrupt({ reason: 'Drifted' });
     const { phase, replacement } = await scene.finished();
     expect([phase, replacement.state]).toEqual(['Succeeded', 'Skipped']);
-    expect(replacement.message).toMatch(/AfterTermination applies.*raise the maximum/);
+    expect(replacement.message).toMatch(/AfterTermination applies.*at its maximum/);
     expect(await scene.census()).toEqual({ desired: 2, members: [2, 3], strays: [] });
   });
 
   it.each([
     ['with room', 'roomy', {}, ['DetachInstances', 'AttachInstances', 'Shrink']],
     ['at its maximum', 'tight', { max: 2 }, ['DetachInstances', 'Shrink', 'AttachInstances']],
+    ['of fixed size', 'stiff', { min: 2, max: 2 }, ['DetachInstances', UPDATE, 'Shrink', 'AttachInstances', UPDATE]],
   ])('gives back an instance that never joined, in a group %s', async (_, name, options, changes) => {
     const scene = await world.scene(name, options);
     scene.group.joining = false;

@@ -12,7 +12,9 @@ import { nodeDisruption, nodePool, useWorld } from '../support/world.ts';
 const world = useWorld({ controller: false });
 
 // The stand-in and the adapter could share a misreading of AWS. moto was written by others.
-it('sees drift, replaces, shrinks and takes a spot notice on moto', async ({ onTestFinished }) => {
+it('sees drift, undoes and replaces in a group of fixed size, shrinks and takes a spot notice on moto', async ({
+  onTestFinished,
+}) => {
   const { sandbox } = world;
   const { clientConfig } = sandbox.cloud;
   const [ec2, autoScaling, sqs] = [EC2, AutoScaling, SQS].map(
@@ -26,7 +28,7 @@ it('sees drift, replaces, shrinks and takes a spot notice on moto', async ({ onT
   await autoScaling.createAutoScalingGroup({
     AutoScalingGroupName: 'nodes',
     LaunchTemplate: { LaunchTemplateName: 'nodes', Version: '$Latest' },
-    MinSize: 1,
+    MinSize: 3,
     MaxSize: 3,
     DesiredCapacity: 3,
     AvailabilityZones: ['us-east-1a'],
@@ -34,6 +36,10 @@ it('sees drift, replaces, shrinks and takes a spot notice on moto', async ({ onT
   });
   const { QueueUrl } = await sqs.createQueue({ QueueName: 'notices' });
   const port = createCloud({ clusterName: sandbox.clusterName, clientConfig });
+  for (const queue of ['notices', QueueUrl]) {
+    await port.openQueue(queue).check();
+    await expect(port.openQueue(`${queue}x`).check()).rejects.toThrow('check --interruption-queue');
+  }
   const memberIds = async () => (await port.groups.describe('nodes')).members.map(({ id }) => id);
   const join = async (id) => {
     const { zone, addresses } = await port.describeInstance(id);
@@ -62,11 +68,24 @@ it('sees drift, replaces, shrinks and takes a spot notice on moto', async ({ onT
     group: { rolling: undefined },
   });
 
+  await sandbox.apply(nodeDisruption('cancelled', { nodeName: drifted, reason: 'Drifted' }));
+  const unwanted = await waitFor('a launch', async () => (await memberIds()).find((id) => !ids.includes(id)));
+  await sandbox.api.patch('NodeDisruption', 'cancelled', { spec: { cancel: true } });
+  expect((await finished('cancelled')).phase).toBe('Cancelled');
+  expect(await port.groups.describe('nodes')).toMatchObject({ minSize: 3, maxSize: 3, desiredSize: 3 });
+  expect((await memberIds()).sort()).toEqual(ids.toSorted());
+  expect(await sandbox.cloud.instanceState(unwanted)).toBe('terminated');
+
   await sandbox.apply(nodeDisruption('drifted', { nodeName: drifted, reason: 'Drifted' }));
   const fresh = await waitFor('a launch', async () => (await memberIds()).find((id) => !ids.includes(id)));
   await join(fresh);
+  // moto gives it the new image, and labels it with the default version.
+  const later = new Inventory({ cloud: port, instanceIds: () => [fresh], onError: () => {} });
+  await later.refresh();
+  expect(later.instance(fresh)).toMatchObject({ group: { name: 'nodes' }, drift: undefined });
   expect(await finished('drifted')).toMatchObject({ phase: 'Succeeded', replacement: { nodeName: fresh } });
 
+  await port.groups.setMinimum('nodes', 1);
   await sandbox.apply(nodeDisruption('surplus', { nodeName: surplus, shrink: true }));
   expect((await finished('surplus')).phase).toBe('Succeeded');
   expect((await memberIds()).sort()).toEqual([spot, fresh].sort());

@@ -1,7 +1,7 @@
 import { ANNOTATIONS, isFinal, toTime } from '@lastcall/api';
 import { awsEvents, launchInstances, pdb, pod, USERS, waitFor } from '@lastcall/sandbox';
 import { describe, expect, it } from 'vitest';
-import { nodePool } from '../support/world.ts';
+import { nodeDisruption, nodePool } from '../support/world.ts';
 import { useGroups } from './scene.ts';
 
 const world = useGroups();
@@ -56,6 +56,29 @@ describe.concurrent('notices', () => {
     await deliver(notice(-5000), awsEvents.rebalance(node.instanceId));
     await deliver(notice(0), awsEvents.stateChange(node.instanceId, 'running'));
     expect((await recordsOf('twice')).map(({ spec }) => spec.notAfter)).toEqual([toTime(atMs + 115_000)]);
+  });
+
+  it('acts on a spot notice that came before its instance had joined', async () => {
+    const { group, finished } = await world.scene('booting', { desired: 0, max: 1 });
+    group.joining = false;
+    await group.setDesired(1);
+    const [instance] = group.launched;
+    const atMs = wholeSecond(Date.now());
+    await deliver(awsEvents.spotInterruption(instance.id, atMs));
+    await group.join(instance);
+    const status = await finished(`interrupted-${instance.id}`);
+    expect(status).toMatchObject({ phase: 'Succeeded', deadline: toTime(atMs + 120_000) });
+  });
+
+  it('takes a later interruption of an instance that outlived its first for a new one', async () => {
+    const { node, finished } = await world.scene('again');
+    const atMs = wholeSecond(Date.now());
+    const name = `interrupted-${node.instanceId}`;
+    const spec = { nodeName: node.name, reason: 'Interrupted', notAfter: toTime(atMs - 60_000), cancel: true };
+    await world.sandbox.api.create(nodeDisruption(name, spec));
+    expect((await finished(name)).phase).toBe('Cancelled');
+    await deliver(awsEvents.spotInterruption(node.instanceId, atMs));
+    expect((await finished(`${name}-${atMs / 1000}`)).phase).toBe('Succeeded');
   });
 
   it("drops junk and other clusters' notices, and completes none of their hooks", async () => {

@@ -1157,6 +1157,9 @@ spec:
                     desiredBefore:
                       description: The desired capacity that Grow started from.
                       type: integer
+                    minimumBefore:
+                      description: The minimum size to put back, while an undo has it lowered by one.
+                      type: integer
                     accepted:
                       description: The group is known to have taken the request.
                       type: boolean
@@ -1202,6 +1205,8 @@ spec:
                         - Grow
                         - Attach
                         - Shrink
+                        - LowerMinimum
+                        - RestoreMinimum
                     instanceID:
                       type: string
                     at:

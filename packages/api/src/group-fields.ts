@@ -38,6 +38,7 @@ const replacementSchema = z.object({
     .describe('Detach takes the old instance out of the group; Grow raises the desired capacity until it is gone.'),
   requestedAt: time().optional().describe('Stored before the group is asked.'),
   desiredBefore: z.int().optional().describe('The desired capacity that Grow started from.'),
+  minimumBefore: z.int().optional().describe('The minimum size to put back, while an undo has it lowered by one.'),
   accepted: z.boolean().optional().describe('The group is known to have taken the request.'),
   zone: z.string().optional().describe('Where the volumes of the node need the replacement to be.'),
   earlierInstances: z.array(z.string()).optional().describe('The members before the request, until one is Ready.'),
@@ -56,7 +57,7 @@ const replacementSchema = z.object({
 export type Replacement = z.infer<typeof replacementSchema>;
 
 const groupChangeSchema = z.object({
-  action: z.enum(['Detach', 'Grow', 'Attach', 'Shrink']),
+  action: z.enum(['Detach', 'Grow', 'Attach', 'Shrink', 'LowerMinimum', 'RestoreMinimum']),
   instanceID: z.string(),
   at: time(),
 });

@@ -73,6 +73,10 @@ export class AutoScaling implements Groups {
     await this.service.call('SetDesiredCapacity', input, { once: true, priority: 'urgent' });
   }
 
+  async setMinimum(AutoScalingGroupName: string, MinSize: number): Promise<void> {
+    await this.service.call('UpdateAutoScalingGroup', { AutoScalingGroupName, MinSize }, { once: true });
+  }
+
   async describeHook(AutoScalingGroupName: string, name: string): Promise<LifecycleHook | undefined> {
     const answer = await this.service.call('DescribeLifecycleHooks', {
       AutoScalingGroupName,

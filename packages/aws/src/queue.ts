@@ -8,6 +8,9 @@ const LONG_POLL_SECONDS = 20;
 /** A message whose handler died comes back after this long, with most of a spot notice's two minutes left. */
 const VISIBILITY_SECONDS = 15;
 const MAX_MESSAGES = 10;
+/** A slow SQS must not keep the controller from starting. */
+const CHECK_TIMEOUT_MS = 2000;
+const NO_QUEUE = /QueueDoesNotExist|NonExistentQueue/;
 
 /** An SQS queue of notices. */
 export class SqsQueue implements NoticeQueue {
@@ -20,15 +23,26 @@ export class SqsQueue implements NoticeQueue {
     if (/^https?:\/\//.test(nameOrUrl)) this.#url = nameOrUrl;
   }
 
+  async check(): Promise<void> {
+    // A queue's URL ends in its account and its name.
+    const [QueueName, QueueOwnerAWSAccountId] = this.nameOrUrl.split('/').filter(Boolean).reverse();
+    await this.sqs
+      .call('GetQueueUrl', { QueueName, QueueOwnerAWSAccountId }, { once: true, timeoutMs: CHECK_TIMEOUT_MS })
+      .catch((error) => (hasCode(error, NO_QUEUE) ? Promise.reject(this.#missing(error)) : undefined));
+  }
+
   async receive(signal: AbortSignal): Promise<QueueMessage[]> {
     try {
       this.#url ??= (await this.sqs.call('GetQueueUrl', { QueueName: this.nameOrUrl }, { signal })).QueueUrl;
       return await this.#receive(this.#url, signal);
     } catch (error) {
-      if (!hasCode(error, /QueueDoesNotExist|NonExistentQueue/)) throw error;
-      const message = `there is no SQS queue ${this.nameOrUrl} in this account and region; check --interruption-queue`;
-      throw new AwsError('Refused', error.code, message);
+      throw hasCode(error, NO_QUEUE) ? this.#missing(error) : error;
     }
+  }
+
+  #missing({ code }: AwsError): AwsError {
+    const message = `there is no SQS queue ${this.nameOrUrl} that this role can see in this region; check --interruption-queue`;
+    return new AwsError('Refused', code, message);
   }
 
   async #receive(QueueUrl: string | undefined, signal: AbortSignal): Promise<QueueMessage[]> {

@@ -30,7 +30,7 @@ describe('the IAM policy', () => {
 
   it('ties every action that changes something to the cluster', () => {
     const changing = statements.filter(({ Action }) => Action.some((action) => !/:(Describe|Get)/.test(action)));
-    expect(changing).toHaveLength(5);
+    expect(changing).toHaveLength(6);
     for (const { Resource, Condition } of changing)
       expect(JSON.stringify(Condition ?? Resource)).toContain('CLUSTER_NAME');
   });

@@ -6,6 +6,8 @@ const TEMPLATES = {
   'lt-a/2': { id: 'lt-a', version: 2, imageId: 'ami-1' },
   'lt-a/$Default': { id: 'lt-a', version: 1, imageId: 'ami-1' },
   'lt-a/$Latest': { id: 'lt-a', version: 2, imageId: 'ami-1' },
+  'lt-a/3': { id: 'lt-a', version: 3, imageId: 'ami-3' },
+  'lt-a/4': { id: 'lt-a', version: 4, imageId: 'ami-4', fromParameter: true },
   'lt-b/1': { id: 'lt-b', version: 1, imageId: 'ami-9' },
 };
 const TAGS = { 'aws:ec2launchtemplate:id': 'lt-a', 'aws:ec2launchtemplate:version': '1' };
@@ -23,6 +25,12 @@ function drift(launchChoices, { instance, member, group } = {}) {
 it.each([
   ['a pinned version moved', [choice('lt-a/2')], {}, 'launch template version 1, but the group now launches version 2'],
   ['$Latest moved', [choice('lt-a/$Latest')], {}, 'version 2'],
+  [
+    'it has the wanted image from the parameter of an older version',
+    [choice('lt-a/3')],
+    { instance: { imageId: 'ami-3', tags: { ...TAGS, 'aws:ec2launchtemplate:version': '4' } } },
+    'version 4',
+  ],
   ['the template is another', [choice('lt-b/1')], {}, 'now uses lt-b'],
   ['the parameter names a new image', [choice('lt-a/1')], { instance: { imageId: 'ami-0' } }, 'image ami-0'],
   ['an override names another image', [choice('lt-a/1', { imageId: 'ami-5' })], {}, 'launches ami-5'],
@@ -56,6 +64,11 @@ it.each([
     {},
   ],
   ['its type is no longer listed', [choice('lt-a/1', { instanceType: 'c5' })], {}],
+  [
+    'it runs the wanted image, which its own version does not name',
+    [choice('lt-a/3')],
+    { instance: { imageId: 'ami-3' } },
+  ],
   ['the template cannot be read', [choice('lt-gone/1')], {}],
   ['one of two choices cannot be read', [choice('lt-a/2'), choice('lt-gone/1')], {}],
   ['the image is an unresolved parameter', [choice('lt-a/1', { imageId: 'resolve:ssm:/x' })], {}],

@@ -61,7 +61,15 @@ export function groupScenario({
     members: [...members].map((each) => (dead.has(each.id) ? { ...each, lifecycleState: 'Terminating' } : each)),
   });
   const before = [];
-  const apply = ({ action, instanceId, desiredSize }) => {
+  const apply = ({ action, instanceId, desiredSize, minSize }) => {
+    if (action.endsWith('Minimum')) {
+      before.push({ atMs: world.agenda.nowMs, description: describe() });
+      group.minSize = minSize + (action === 'LowerMinimum' ? -1 : 1);
+      group.desiredSize = Math.max(group.desiredSize, group.minSize);
+      changes.push(`${action} ${instanceId}`);
+      launchSoon();
+      return { type: 'GroupChanged' };
+    }
     const target = all.find(({ id }) => id === instanceId);
     if (action === 'Grow' && desiredSize !== group.desiredSize)
       return { type: 'Failed', code: 'SizeChanged', message: '' };

@@ -27,6 +27,7 @@ describe('a replacement that does not come', () => {
     ['detached', {}],
     ['detached at the maximum', { maxSize: 2 }],
     ['detached at the minimum', { minSize: 2 }],
+    ['detached from a group of fixed size', { minSize: 2, maxSize: 2 }],
     ['grown', { hasLoadBalancers: true }],
   ])('is given back after 15 minutes, with nothing cordoned: %s', (_, options) => {
     const scene = drifted({ joining: false, ...options });
@@ -86,6 +87,50 @@ it('says that a grown group stays larger when the old instance dies during the d
   scene.sim.cloud.terminate('i-a');
   expect(scene.finish().conditions).toContainEqual(expect.objectContaining({ type: 'GroupRestored', status: 'False' }));
   expect(scene.group.desiredSize).toBe(3);
+});
+
+describe('a group of fixed size', () => {
+  const fixed = { minSize: 2, maxSize: 2 };
+
+  it('gets its replacement first, with its limits untouched', () => {
+    const scene = drifted(fixed);
+    expect(scene.finish()).toMatchObject({ phase: 'Succeeded', replacement: { state: 'Ready' } });
+    expect(scene.changes).toEqual(['Detach i-a']);
+  });
+
+  /** Cancels while the replacement holds a pod that cannot be moved, so the minimum stays lowered. */
+  function halfUndone(options) {
+    const scene = drifted({ ...fixed, objects: blockedPod, ...options });
+    scene.runTo(100);
+    scene.add(pod('db-2', { on: 'new1', annotations: { 'lastcall.sh/do-not-disrupt': 'true' } }));
+    scene.edit({ cancel: true });
+    scene.runTo(150);
+    expect(scene.group.minSize).toBe(1);
+    return scene;
+  }
+
+  it('has its minimum put back when an interruption cuts the undoing short', () => {
+    const scene = halfUndone();
+    scene.disrupt({ reason: 'Interrupted', notAfter: toTime(T0 + 270_000) }, 'spot');
+    expect(scene.seconds(scene.finish('spot').startedAt)).toBeLessThanOrEqual(153);
+    expect(scene.group.minSize).toBe(2);
+  });
+
+  it('says so, and lets the interruption start, when the minimum cannot be put back', () => {
+    const scene = halfUndone({ fates: ['ok', 'ok', ...Array(9).fill('throttled')] });
+    scene.disrupt({ reason: 'Interrupted', notAfter: toTime(T0 + 270_000) }, 'spot');
+    expect(scene.seconds(scene.finish('spot').startedAt)).toBeLessThanOrEqual(153);
+    expect(scene.status().message).toContain('set it back to 2');
+  });
+
+  it('keeps a minimum that someone else has set meanwhile', () => {
+    const scene = halfUndone();
+    scene.group.minSize = 0;
+    scene.runTo(160);
+    scene.disrupt({ reason: 'Interrupted', notAfter: toTime(T0 + 270_000) }, 'spot');
+    scene.finish('spot');
+    expect(scene.group.minSize).toBe(0);
+  });
 });
 
 describe('zones', () => {
@@ -169,6 +214,19 @@ it("does not give back another disruption's replacement after its own", () => {
   expect(scene.census()).toEqual({ desired: 2, members: ['a', 'new2'], strays: [] });
 });
 
+it("does not grow twice when another node's shrink hides a growth whose reply was lost", () => {
+  const scene = drifted(
+    { hasLoadBalancers: true, objects: blockedPod, fates: ['ok', 'lost'], lagMs: 3000 },
+    { terminationGracePeriod: '1m' },
+  );
+  scene.runTo(100);
+  scene.runTo(scene.seconds(Date.parse(scene.status().deadline)) - 1);
+  scene.disrupt({ nodeName: 'b', reason: 'Drifted' }, 'b');
+  expect([scene.finish().phase, scene.finish('b').phase]).toEqual(['Succeeded', 'Succeeded']);
+  expect(scene.changes.filter((each) => each.startsWith('Grow'))).toEqual(['Grow i-a', 'Grow i-b']);
+  expect(scene.group.desiredSize).toBe(2);
+});
+
 it('leaks no instance and ends at the right size, whatever is lost, cancelled or restarted', () => {
   const second = fc.integer({ min: 0, max: 150 });
   const plan = fc.record({
@@ -176,6 +234,8 @@ it('leaks no instance and ends at the right size, whatever is lost, cancelled or
       {},
       { maxSize: 3 },
       { minSize: 3, maxSize: 4 },
+      { minSize: 3, maxSize: 3 },
+      { minSize: 3, maxSize: 3, joining: false },
       { joining: false },
       { hasLoadBalancers: true },
     ),
@@ -206,6 +266,7 @@ it('leaks no instance and ends at the right size, whatever is lost, cancelled or
     expect(statuses.filter(({ phase }) => !isFinal(phase))).toEqual([]);
     const { desired, members, strays } = scene.census();
     expect({ desired, running: members.length, strays }).toEqual({ desired: 3, running: 3, strays: [] });
+    expect(scene.group.minSize).toBe(options.minSize ?? 0);
     const once = scene.changes.filter((each) => !each.startsWith('Terminate'));
     expect(once).toEqual([...new Set(once)]);
   });

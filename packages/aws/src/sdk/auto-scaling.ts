@@ -8,6 +8,7 @@ import {
   RecordLifecycleActionHeartbeatCommand,
   SetDesiredCapacityCommand,
   TerminateInstanceInAutoScalingGroupCommand,
+  UpdateAutoScalingGroupCommand,
 } from '@aws-sdk/client-auto-scaling';
 
 export { AutoScalingClient as Client } from '@aws-sdk/client-auto-scaling';
@@ -22,4 +23,5 @@ export const commands = {
   RecordLifecycleActionHeartbeat: RecordLifecycleActionHeartbeatCommand,
   SetDesiredCapacity: SetDesiredCapacityCommand,
   TerminateInstanceInAutoScalingGroup: TerminateInstanceInAutoScalingGroupCommand,
+  UpdateAutoScalingGroup: UpdateAutoScalingGroupCommand,
 };

@@ -24,7 +24,8 @@ export async function carryOutInCloud({ cloud, isLeader }: Context, effect: Clou
   }
 }
 
-function changeGroup(groups: Groups, { action, group, desiredSize }: ChangeGroup, instanceId: string): Promise<void> {
+function changeGroup(groups: Groups, change: ChangeGroup, instanceId: string): Promise<void> {
+  const { action, group, desiredSize, minSize } = change;
   switch (action) {
     case 'Detach':
       return groups.detach(group, instanceId);
@@ -32,6 +33,10 @@ function changeGroup(groups: Groups, { action, group, desiredSize }: ChangeGroup
       return groups.attach(group, instanceId);
     case 'Grow':
       return groups.grow(group, desiredSize);
+    case 'LowerMinimum':
+      return groups.setMinimum(group, minSize - 1);
+    case 'RestoreMinimum':
+      return groups.setMinimum(group, minSize + 1);
     case 'Shrink':
     case 'Terminate':
       return groups.terminate(instanceId, { shrink: action === 'Shrink' });

@@ -2,8 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type CloudFacts, type Cluster, membershipOf } from '@lastcall/core';
 import type { Context, Loop } from '../context.ts';
 import { Chores } from './chores.ts';
+import { EarlyNotices } from './early-notices.ts';
 import { Inventory } from './inventory.ts';
 import { LifecycleActions } from './lifecycle-actions.ts';
+import { actOn } from './notices.ts';
 import { readQueue } from './queue-loop.ts';
 import { tendReplacements } from './replacements.ts';
 import { warner } from './warner.ts';
@@ -23,12 +25,16 @@ export function managedInstanceIds(cluster: Cluster): string[] {
 }
 
 /** Looks after what disruptions hold outside their own Node. It reads only the snapshot until something is to be done. */
-async function tend(context: Context, signal: AbortSignal): Promise<void> {
+async function tend(context: Context, early: EarlyNotices, signal: AbortSignal): Promise<void> {
   const chores = new Chores(warner(context.log, 'a call failed; retrying'));
   const actions = new LifecycleActions(context, chores);
   while (!signal.aborted) {
     actions.tend();
     tendReplacements(context, chores);
+    for (const notice of early.due(context.cluster, context.nowMs())) {
+      const act = (): Promise<void> => actOn(context, notice, early).then(() => early.forget(notice));
+      chores.start(`${notice.type} ${notice.instanceId}`, act);
+    }
     await sleep(TEND_EVERY_MS, undefined, { signal }).catch(() => {});
   }
   await chores.finished();
@@ -51,7 +57,10 @@ export function startCloudLoops(context: Context): Loop & { readonly facts: Live
   void facts.run(signal);
 
   const queue = settings.interruptionQueue;
-  const writers = settings.dryRun ? [] : [tend(context, signal), queue && readQueue(context, queue, signal)];
+  const early = new EarlyNotices();
+  const writers = settings.dryRun
+    ? []
+    : [tend(context, early, signal), queue && readQueue(context, queue, early, signal)];
   return {
     facts,
     async stop(): Promise<void> {

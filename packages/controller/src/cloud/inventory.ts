@@ -11,6 +11,7 @@ import {
   type Instance,
   type InstanceFacts,
   nodeGroupUpdate,
+  originOf,
   type ResolveTemplate,
   type Survey,
 } from '@lastcall/core';
@@ -129,7 +130,7 @@ export class Inventory implements CloudFacts {
       return;
     }
     const [resolve] = await Promise.all([
-      this.#templates.read(groups.filter(({ nodeGroup }) => nodeGroup === undefined)),
+      this.#readTemplates(groups.filter(({ nodeGroup }) => nodeGroup === undefined)),
       ...groups.map(({ name }) => this.#readRefresh(name)),
     ]);
     for (const group of groups) {
@@ -140,6 +141,21 @@ export class Inventory implements CloudFacts {
       const instance = this.#entries.get(id)?.instance;
       this.#publish(id, instance && plainFacts(instance));
     }
+  }
+
+  /** Reads what the groups would launch, and then the versions that the members which differ have come from. */
+  async #readTemplates(groups: readonly Group[]): Promise<ResolveTemplate> {
+    const wanted = await this.#templates.read(
+      groups.flatMap((group) => group.launchChoices.map(({ template }) => template)),
+    );
+    const refs = groups.flatMap((group) =>
+      group.members.flatMap((member) => {
+        const instance = this.#entries.get(member.id)?.instance;
+        return (instance && driftOf(instance, member, group, wanted) && originOf(instance, member)) || [];
+      }),
+    );
+    const origins = await this.#templates.read(refs.filter((ref) => !wanted(ref)));
+    return (ref) => wanted(ref) ?? origins(ref);
   }
 
   async #readRefresh(name: string): Promise<void> {

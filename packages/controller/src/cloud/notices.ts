@@ -7,12 +7,14 @@ import {
   NODE_DISRUPTIONS,
   type NodeDisruptionSpec,
   parseTime,
+  SECOND_MS,
   toMs,
   toTime,
 } from '@lastcall/api';
 import {
   belongsToCluster,
   type CloudNotice,
+  isActive,
   isPastDraining,
   membershipOf,
   type Node,
@@ -22,6 +24,7 @@ import { resources } from '@lastcall/kube';
 import type { Context } from '../context.ts';
 import { URGENT } from '../retire/carry-out.ts';
 import { createRecord } from './create-record.ts';
+import type { EarlyNotices } from './early-notices.ts';
 
 const INTERRUPTION_NOTICE_MS = 2 * MINUTE_MS;
 /** A Node that is Ready this long after its instance was to go has outlived the notice, as after a stop and a start. */
@@ -44,6 +47,14 @@ function interrupt(context: Context, name: string, node: Node, spec: Partial<Nod
   });
 }
 
+/** An instance that was stopped, and has started again, can be interrupted again while its first record is still kept. */
+function interruptionName({ cluster }: Context, { instanceId, atMs }: NoticeOf<'Interruption'>): string {
+  const name = `interrupted-${instanceId}`;
+  const first = cluster.caches.disruptions.get(name);
+  const isAnother = first && !isActive(first) && (toMs(first.spec.notAfter) ?? 0) < atMs;
+  return isAnother ? `${name}-${Math.floor(atMs / SECOND_MS)}` : name;
+}
+
 async function onInterruption(context: Context, node: Node, notice: NoticeOf<'Interruption'>): Promise<void> {
   const { instanceId, cause, atMs } = notice;
   const notAfterMs = Math.min(atMs, context.nowMs()) + INTERRUPTION_NOTICE_MS;
@@ -51,10 +62,10 @@ async function onInterruption(context: Context, node: Node, notice: NoticeOf<'In
     context.log.warn({ node: node.name, instance: instanceId }, 'dropping an interruption notice that is long past');
     return;
   }
-  const name = `interrupted-${instanceId}`;
+  const name = interruptionName(context, notice);
   const notAfter = toTime(notAfterMs);
   if (await interrupt(context, name, node, { notAfter })) {
-    report(context, node, 'Interrupted', `EC2 takes ${instanceId} back at ${notAfter} (${cause})`, instanceId);
+    report(context, node, 'Interrupted', `EC2 takes ${instanceId} back at ${notAfter} (${cause})`, name);
     return;
   }
   const record = context.cluster.caches.disruptions.get(name);
@@ -130,12 +141,12 @@ async function onLifecycleAction(
 }
 
 /** Resolves once the notice's effect is stored. Acting on the same notice again changes nothing. */
-export async function actOn(context: Context, notice: CloudNotice): Promise<void> {
+export async function actOn(context: Context, notice: CloudNotice, early: EarlyNotices): Promise<void> {
   const found = nodeOfInstance(context.cluster, notice.instanceId);
   const node = found && membershipOf(context.cluster, found).type === 'Managed' ? found : undefined;
   context.log.debug({ notice: notice.type, instance: notice.instanceId, node: node?.name }, 'received a notice');
   if (notice.type === 'LifecycleAction') return onLifecycleAction(context, node, notice);
-  if (!node) return;
+  if (!node) return notice.type === 'StateChange' ? undefined : early.keep(notice, context.nowMs());
   switch (notice.type) {
     case 'Interruption':
       return onInterruption(context, node, notice);

@@ -1,4 +1,4 @@
-import type { Group, ResolveTemplate, Survey, TemplateRef, TemplateVersion } from '@lastcall/core';
+import type { ResolveTemplate, Survey, TemplateRef, TemplateVersion } from '@lastcall/core';
 
 const MAX_PINNED = 1000;
 
@@ -11,8 +11,7 @@ export class TemplateReader {
     private readonly onError: (error: Error) => void,
   ) {}
 
-  async read(groups: readonly Group[]): Promise<ResolveTemplate> {
-    const refs = groups.flatMap((group) => group.launchChoices.map(({ template }) => template));
+  async read(refs: readonly TemplateRef[]): Promise<ResolveTemplate> {
     const images = new Map<string, Promise<string | undefined>>();
     const resolved = new Map<string, TemplateVersion>();
     const reads = [...new Map(refs.map((ref) => [keyOf(ref), ref]))].map(async ([key, ref]) => {
@@ -20,7 +19,8 @@ export class TemplateReader {
       if (!template) return;
       const { imageId } = template;
       if (imageId && !images.has(imageId)) images.set(imageId, this.#unlessFailed(this.survey.image(imageId)));
-      resolved.set(key, { ...template, imageId: imageId && (await images.get(imageId)) });
+      const image = imageId && (await images.get(imageId));
+      resolved.set(key, { ...template, imageId: image, fromParameter: image !== imageId });
     });
     await Promise.all(reads);
     return (ref) => resolved.get(keyOf(ref));

@@ -28,11 +28,29 @@ export function driftOf(
     const wanted = group.launchConfiguration ?? (group.launchChoices.length > 0 ? 'a launch template' : had);
     return wanted === had ? undefined : `launch configuration ${had}, but the group now uses ${wanted}`;
   }
+  const origin = originOf(instance, member);
   const differences = choicesFor(instance, group).map((choice) => {
     const wanted = resolve(choice.template);
-    return wanted && difference(instance, member, { ...wanted, imageId: choice.imageId ?? wanted.imageId });
+    if (!wanted || (!choice.imageId && belies(instance, origin && resolve(origin), wanted))) return undefined;
+    return difference(instance, member, { ...wanted, imageId: choice.imageId ?? wanted.imageId });
   });
   return differences.every(Boolean) ? differences[0] : undefined;
+}
+
+/** The numbered template version that an instance is said to have been launched from. */
+export function originOf({ tags }: Instance, { template }: Member): TemplateRef | undefined {
+  const id = tags[INSTANCE_TAGS.templateId] ?? template?.id;
+  const version = tags[INSTANCE_TAGS.templateVersion] ?? template?.version ?? '';
+  return id !== undefined && isNumber(version) ? { id, version } : undefined;
+}
+
+/**
+ * An instance that runs the wanted image, where the version that it is said to come from names another, has not come from
+ * that version. Its replacement would be labelled no better, and the pool would roll for ever.
+ */
+function belies({ imageId }: Instance, origin: TemplateVersion | undefined, wanted: TemplateVersion): boolean {
+  const named = origin?.id === wanted.id && !origin.fromParameter && origin.imageId?.startsWith('ami-') === true;
+  return named && origin.imageId !== imageId && imageId === wanted.imageId;
 }
 
 /** EKS points the group at a new template version first, and then replaces the members itself. */
@@ -55,9 +73,9 @@ function choicesFor({ instanceType }: Instance, { launchChoices }: Group): reado
 
 function difference(instance: Instance, member: Member, wanted: TemplateVersion): string | undefined {
   const id = instance.tags[INSTANCE_TAGS.templateId] ?? member.template?.id;
-  const version = instance.tags[INSTANCE_TAGS.templateVersion] ?? member.template?.version;
+  const version = originOf(instance, member)?.version;
   if (id !== undefined && id !== wanted.id) return `launch template ${id}, but the group now uses ${wanted.id}`;
-  if (id !== undefined && isNumber(version) && Number(version) !== wanted.version) {
+  if (version !== undefined && Number(version) !== wanted.version) {
     return `launch template version ${version}, but the group now launches version ${wanted.version}`;
   }
   const images = [instance.imageId, wanted.imageId];

@@ -5,10 +5,11 @@ import type { Instance, InstanceState } from './port.ts';
 export interface ChangeGroup {
   readonly type: 'ChangeGroup';
   readonly group: string;
-  /** `Terminate` keeps the group's size, and is the only one that does no harm when repeated. */
+  /** `Terminate` keeps the group's size, and is not stored first, because repeating it does no harm. */
   readonly action: GroupChange['action'] | 'Terminate';
-  /** The desired capacity as it was read. */
+  /** The desired capacity and the minimum as they were read. */
   readonly desiredSize: number;
+  readonly minSize: number;
 }
 
 /** Calls to the cloud that a pass can ask for. `key` names the call in the journal. */

@@ -11,6 +11,8 @@ export interface TemplateVersion {
   readonly version: number;
   /** Absent when the template names none, or its parameter could not be read. */
   readonly imageId?: string;
+  /** The image is what a parameter stands for now, which need not be what it stood for at a launch. */
+  readonly fromParameter?: boolean;
 }
 
 /** One of the ways in which a group launches instances. */

@@ -21,6 +21,8 @@ export interface QueueMessage {
 
 /** Delivers each message at least once, in any order, until it is deleted. */
 export interface NoticeQueue {
+  /** Rejects only when the cloud says that there is no such queue. Takes no message. */
+  check(): Promise<void>;
   /** Waits for messages; an empty answer is usual. */
   receive(signal: AbortSignal): Promise<QueueMessage[]>;
 }

@@ -57,6 +57,7 @@ export interface Groups {
   attach(name: string, instanceId: string): Promise<void>;
   /** Raises the desired capacity by one, and rejects if it is no longer `from`. */
   grow(name: string, from: number): Promise<void>;
+  setMinimum(name: string, minSize: number): Promise<void>;
   describeHook(name: string, hook: string): Promise<LifecycleHook | undefined>;
   /** False when the action is over. */
   heartbeat(action: LifecycleAction): Promise<boolean>;

@@ -91,8 +91,8 @@ export function change(pass: Pass, view: View, action: ChangeGroup['action'], in
   if (!view.group || state.type === 'Made' || state.type === 'InDoubt') return false;
   if (state.type === 'Refused' && pass.isBefore(retryAtMs(pass.journal.last(CHANGE_KEY)))) return false;
   if (action !== 'Terminate') remember(pass, { action, instanceID: instanceId, at: toTime(pass.nowMs) });
-  const { name: group, desiredSize } = view.group;
-  pass.attempt({ type: 'ChangeGroup', key: CHANGE_KEY, instanceId, group, action, desiredSize }, 0);
+  const { name: group, desiredSize, minSize } = view.group;
+  pass.attempt({ type: 'ChangeGroup', key: CHANGE_KEY, instanceId, group, action, desiredSize, minSize }, 0);
   return true;
 }
 

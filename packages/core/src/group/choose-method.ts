@@ -11,14 +11,11 @@ function wouldLaunchIn(group: Group, zone: string, method: Method): boolean {
   return group.zones.every((other) => other === zone || count(zone) + margin <= count(other));
 }
 
-/** How to get a replacement for a member, or why none can be had first. A way that could not be undone is no way. */
+/** How to get a replacement for a member, or why none can be had first. */
 export function chooseMethod(group: Group, member: Member, zone: string | undefined): Method | { why: string } {
   if (member.lifecycleState !== 'InService') return { why: `the instance is ${member.lifecycleState} in its group` };
   if (group.suspendedProcesses.includes('Launch')) return { why: 'the Launch process of the group is suspended' };
   if (group.weighted) return { why: 'the group counts capacity in weights, so one instance may not replace another' };
-  if (group.minSize === group.maxSize) {
-    return { why: 'the minimum and maximum size of the group are equal, so it has no room; raise the maximum by one' };
-  }
   const method = group.nodeGroup === undefined && !group.hasLoadBalancers ? 'Detach' : 'Grow';
   if (method === 'Grow' && group.desiredSize >= group.maxSize) {
     const kind = group.nodeGroup === undefined ? 'has load balancers' : 'is managed by EKS';

@@ -41,13 +41,27 @@ export function wantsReplacementFirst(pass: Pass): boolean {
 }
 
 /** Whether the group took the request, by its own answer or, where that was lost, by what it shows. */
-export function wasAccepted(pass: Pass, view: View, { accepted, method, desiredBefore = 0 }: Replacement): boolean {
+export function wasAccepted(pass: Pass, view: View, replacement: Replacement): boolean {
+  const { accepted, method, desiredBefore = 0, earlierInstances = [] } = replacement;
   if (accepted || !method || !view.group) return accepted === true;
   const instanceId = instanceSubject(pass).name;
   const { type } = changeState(pass, view, method, instanceId);
   if (type === 'Made') return true;
   if (method === 'Detach') return isDetached(view.group, instanceId);
-  return type !== 'Refused' && view.group.desiredSize > desiredBefore;
+  return type !== 'Refused' && view.group.desiredSize + shrunkSince(pass, view.group, earlierInstances) > desiredBefore;
+}
+
+/** How many of these members other disruptions have shrunk the group by, which would otherwise hide a growth. */
+function shrunkSince(pass: Pass, group: Group, earlierInstances: readonly string[]): number {
+  const asked = peersOf(pass).map(
+    ({ status: { groupChange } }) => groupChange?.action === 'Shrink' && groupChange.instanceID,
+  );
+  const staying = new Set(stayingIds(group));
+  return earlierInstances.filter((id) => !staying.has(id) && asked.includes(id)).length;
+}
+
+function stayingIds({ members }: Group): string[] {
+  return members.filter((member) => !isLeaving(member)).map(({ id }) => id);
 }
 
 export function isDetached(group: Group, instanceId: string): boolean {
@@ -106,7 +120,7 @@ function request(pass: Pass, view: View, group: Group): Finding | undefined {
     zone,
     requestedAt: earlier?.requestedAt ?? toTime(pass.nowMs),
     desiredBefore: group.desiredSize,
-    earlierInstances: group.members.map(({ id }) => id),
+    earlierInstances: stayingIds(group),
   };
   return undefined;
 }

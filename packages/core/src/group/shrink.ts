@@ -16,9 +16,13 @@ export function owesDecrement(record: Pick<Disruption, 'spec' | 'status'>): bool
 
 /** Says that the group keeps capacity that was added for this disruption. */
 export function reportSurplus(pass: Pass, why: string): void {
-  if (pass.status.conditions?.some(({ type }) => type === 'GroupRestored')) return;
-  const message = `the group ${pass.status.group?.name} is left one larger: ${why}`;
-  pass.setCondition('GroupRestored', false, 'SurplusLeft', message);
+  reportUnrestored(pass, 'SurplusLeft', `is left one larger: ${why}`);
+}
+
+export function reportUnrestored(pass: Pass, reason: string, what: string): void {
+  if (pass.status.conditions?.some((each) => each.type === 'GroupRestored' && each.reason === reason)) return;
+  const message = `the group ${pass.status.group?.name} ${what}`;
+  pass.setCondition('GroupRestored', false, reason, message);
   const { ending } = pass.status;
   if (ending) pass.status.ending = { ...ending, message: `${ending.message}; ${message}` };
 }

@@ -41,6 +41,8 @@ async function perform(groups: Groups, { action, params }: CloudRequest): Promis
       return void (await group.attach(listed));
     case 'SetDesiredCapacity':
       return void group.setDesired(Number(params.DesiredCapacity)).catch(() => {});
+    case 'UpdateAutoScalingGroup':
+      return void group.setMinimum(Number(params.MinSize)).catch(() => {});
     case 'RecordLifecycleActionHeartbeat':
       return void group.heartbeat(LifecycleHookName, InstanceId, LifecycleActionToken);
     case 'CompleteLifecycleAction':

@@ -117,6 +117,13 @@ export class AutoScalingGroup {
     return this.settle();
   }
 
+  /** A minimum above the desired capacity raises that too. */
+  setMinimum(min: number): Promise<void> {
+    if (min > this.max) throw new Refusal('ValidationError', 'Max bound must be greater than or equal to min bound.');
+    this.min = min;
+    return this.setDesired(Math.max(min, this.desired));
+  }
+
   /** Resolves when the group has launched or let go what it has to. */
   settle(): Promise<void> {
     const work = this.#work.then(async () => {
