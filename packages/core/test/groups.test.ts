@@ -196,6 +196,15 @@ describe('shrinking', () => {
     expect(scene.group.desiredSize).toBe(2);
   });
 
+  it('says that the group was not shrunk when the instance dies during the drain', () => {
+    const scene = groupScenario({ objects: blockedPod });
+    scene.disrupt({ shrink: true });
+    scene.runTo(10);
+    scene.sim.cloud.terminate('i-a');
+    expect(scene.finish().conditions).toContainEqual(expect.objectContaining({ type: 'Shrunk', status: 'False' }));
+    expect(scene.group.desiredSize).toBe(2);
+  });
+
   it('keeps the deadline while Auto Scaling does not answer', () => {
     const scene = groupScenario({ fates: Array(99).fill('dropped') });
     scene.disrupt({ shrink: true, terminationGracePeriod: '1m' });
@@ -212,19 +221,6 @@ it("does not give back another disruption's replacement after its own", () => {
   scene.disrupt({ nodeName: 'b', reason: 'Drifted' }, 'b');
   expect([scene.finish().phase, scene.finish('b').phase]).toEqual(['Cancelled', 'Succeeded']);
   expect(scene.census()).toEqual({ desired: 2, members: ['a', 'new2'], strays: [] });
-});
-
-it("does not grow twice when another node's shrink hides a growth whose reply was lost", () => {
-  const scene = drifted(
-    { hasLoadBalancers: true, objects: blockedPod, fates: ['ok', 'lost'], lagMs: 3000 },
-    { terminationGracePeriod: '1m' },
-  );
-  scene.runTo(100);
-  scene.runTo(scene.seconds(Date.parse(scene.status().deadline)) - 1);
-  scene.disrupt({ nodeName: 'b', reason: 'Drifted' }, 'b');
-  expect([scene.finish().phase, scene.finish('b').phase]).toEqual(['Succeeded', 'Succeeded']);
-  expect(scene.changes.filter((each) => each.startsWith('Grow'))).toEqual(['Grow i-a', 'Grow i-b']);
-  expect(scene.group.desiredSize).toBe(2);
 });
 
 it('leaks no instance and ends at the right size, whatever is lost, cancelled or restarted', () => {
@@ -270,5 +266,12 @@ it('leaks no instance and ends at the right size, whatever is lost, cancelled or
     const once = scene.changes.filter((each) => !each.startsWith('Terminate'));
     expect(once).toEqual([...new Set(once)]);
   });
-  fc.assert(property, { seed: 4, numRuns: 100 });
+  const growthHiddenByAShrink = {
+    options: { hasLoadBalancers: true },
+    records: [18, 116].map((at) => ({ at, cancelAt: null })),
+    fates: ['throttled', 'throttled', 'ok', 'lost'],
+    lagMs: 0,
+    restarts: [[18, 11]],
+  };
+  fc.assert(property, { seed: 4, numRuns: 100, examples: [[growthHiddenByAShrink]] });
 });

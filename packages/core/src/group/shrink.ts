@@ -36,6 +36,14 @@ export function reportUnpaidGrowth(pass: Pass): void {
   }
 }
 
+/** Says so when the instance has gone before its shrink was asked for. */
+export function reportMissedShrink(pass: Pass): void {
+  const { group, groupChange, conditions } = pass.status;
+  const asked = groupChange?.action === 'Shrink';
+  if (!group || !shrinks(pass.record) || asked || conditions?.some(({ type }) => type === 'Shrunk')) return;
+  pass.setCondition('Shrunk', false, 'InstanceGone', 'the instance went before the group could be shrunk by it');
+}
+
 export function canLose(group: Group, weight: number): boolean {
   return group.desiredSize - weight >= group.minSize;
 }

@@ -1,6 +1,6 @@
 import { MINUTE_MS, SECOND_MS, toMs, toTime } from '@lastcall/api';
 import type { Instance } from '../cloud/index.ts';
-import { reportUnpaidGrowth } from '../group/shrink.ts';
+import { reportMissedShrink, reportUnpaidGrowth } from '../group/shrink.ts';
 import { type Pass, retryAtMs } from './pass.ts';
 
 export const DESCRIBE_KEY = 'DescribeInstance';
@@ -55,6 +55,7 @@ export function isInstanceGone(pass: Pass): boolean {
     const [reason, what] = terminated ? ['Terminated', 'is terminated'] : ['NotFound', 'no longer exists'];
     pass.setCondition('InstanceGone', true, reason, `instance ${instanceId} ${what}`);
     reportUnpaidGrowth(pass);
+    reportMissedShrink(pass);
     return true;
   }
   pass.attempt({ type: 'DescribeInstance', key: DESCRIBE_KEY, instanceId }, nextPollAtMs(pass));
