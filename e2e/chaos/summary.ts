@@ -19,7 +19,7 @@ export function summarize(evidence: Evidence, faults: string[]) {
   const untilMs = Math.max(...retired.map(({ toldMs }) => toldMs));
   const outages = evidence.outages.filter(({ of }) => of !== 'watches');
   const stopped = new Set(evidence.processes.filter(({ sigtermMs }) => sigtermMs).map(({ uid }) => uid));
-  const entries = retired.flatMap(({ statuses }) => statuses.at(-1).pods ?? []);
+  const entries = evidence.remains.records.flatMap(({ status }) => status?.pods ?? []);
   const stoppable = retired
     .flatMap(({ node }) => (node.deadKubelet ? [] : node.pods))
     .filter(({ stage }) => stage !== 'mirror');

@@ -84,7 +84,7 @@ export const NODE_RULES = {
 
   *'unrecorded-break'(history) {
     if (!hasDeadline(history)) return;
-    const entries = history.statuses.at(-1)?.pods ?? [];
+    const entries = history.records.flatMap(({ status }) => status?.pods ?? []);
     for (const [pdb, allowance] of Object.entries(history.node.allowances)) {
       const isRecorded = (pod) =>
         entries.some(
