@@ -33,6 +33,24 @@ importers:
         specifier: 4.1.12
         version: 4.1.12(@opentelemetry/api@1.10.0)(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.28.2)(tsx@4.23.16)(yaml@2.9.1))
 
+  bench:
+    dependencies:
+      '@lastcall/api':
+        specifier: workspace:*
+        version: link:../packages/api
+      '@lastcall/core':
+        specifier: workspace:*
+        version: link:../packages/core
+      '@lastcall/sandbox':
+        specifier: workspace:*
+        version: link:../packages/sandbox
+      commander:
+        specifier: 14.0.3
+        version: 14.0.3
+      undici:
+        specifier: 7.30.5
+        version: 7.30.5
+
   e2e:
     devDependencies:
       '@aws-sdk/client-auto-scaling':

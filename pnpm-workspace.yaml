@@ -1,5 +1,6 @@
 packages:
   - packages/*
   - e2e
+  - bench
 onlyBuiltDependencies:
   - esbuild

@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { listPods } from '../rig/bare.ts';
+import type { Controller } from '../rig/controller.ts';
+import { fillRealistic } from '../rig/fill.ts';
+import { Rig } from '../rig/rig.ts';
+import { cpuMeter, residentMb } from '../rig/usage.ts';
+import type { Bench, Scenario } from '../scenario.ts';
+
+const CONSOLIDATING = { consolidationPolicy: 'WhenEmptyOrUnderutilized', terminationGracePeriod: '24h' };
+
+async function idle({ figures, scaled, repeats }: Bench, { pid }: Controller): Promise<void> {
+  const seconds = scaled(60) / repeats;
+  for (let round = 0; round < repeats; round++) {
+    const cpu = cpuMeter(pid);
+    await sleep(seconds * 1000);
+    figures.add('idle CPU, % of a core', (100 * cpu()) / seconds, 1);
+  }
+  figures.add('idle RSS, MB', residentMb(pid, 'now'));
+}
+
+/** Makes every node due at once. Those that are chosen are drained for real, but their pods never stop. */
+async function consolidate({ figures, scaled }: Bench, rig: Rig, controller: Controller): Promise<void> {
+  const pause = controller.longestPauseMs(scaled(20_000, 1000));
+  await rig.setPool({ ...CONSOLIDATING, consolidateAfter: '0s' });
+  figures.add('consolidating: longest wait for /healthz, ms', await pause, 100);
+  figures.add('consolidating: nodes started', (await rig.sandbox.api.list('NodeDisruption')).length);
+  figures.add('consolidating: peak RSS, MB', residentMb(controller.pid, 'peak'));
+}
+
+function footprint(fullNodes: number, mostMb: number): Scenario {
+  return (bench) =>
+    Rig.with(bench, async (rig) => {
+      const { figures, scaled, repeats } = bench;
+      const nodes = scaled(fullNodes, 10);
+      await fillRealistic(rig, { nodes, podsPerNode: 30 });
+      await rig.setPool({ ...CONSOLIDATING, consolidateAfter: '1h', expireAfter: '30d' });
+      figures.add('nodes', nodes);
+      for (let round = 1; round <= repeats; round++) {
+        let [pods, sampleBytes] = [0, 0];
+        const startedMs = Date.now();
+        await listPods(rig.script, (pod) => {
+          if (pods++ % 100 === 0) sampleBytes += JSON.stringify(pod).length;
+        });
+        const listSeconds = (Date.now() - startedMs) / 1000;
+        const controller = await rig.startController();
+        // The first decision and the first survey of the instances belong to the peak.
+        await sleep(scaled(2 * fullNodes));
+        figures.add('pods', pods);
+        figures.add('JSON of a pod, kB', sampleBytes / Math.ceil(pods / 100) / 1000);
+        figures.add('bare paged list of the pods, s', listSeconds);
+        figures.add('Lastcall ready, s', controller.readySeconds);
+        figures.add('Lastcall / list', controller.readySeconds / listSeconds, 1.5);
+        figures.add('peak RSS, MB', residentMb(controller.pid, 'peak'), mostMb);
+        if (round === repeats) {
+          await idle(bench, controller);
+          await consolidate(bench, rig, controller);
+        }
+        await controller.stop();
+      }
+    });
+}
+
+/** Start-up, memory and idle cost, with realistic pods. */
+export const medium: Scenario = footprint(1000, 200);
+export const large: Scenario = footprint(5000, 300);
