@@ -57,6 +57,39 @@ it('keeps text from the cluster harmless in a terminal and in a chart', async ()
   expect(chart.stdout).toContain('a#92;u001b#91;2J#58;b#59;#35;#60;i#62;#92;u000aclick c :done,');
 });
 
+it.for(['json', 'yaml'])('escapes control characters in %s, and keeps their value', async (format) => {
+  const hook = 'pre-terminate.hook.lastcall.sh/a\u009b2J';
+  const stdin = TEXT.replace(
+    'name: node-a,',
+    'name: node-a, annotations: {"pre-terminate.hook.lastcall.sh/a\\x9b2J": x},',
+  );
+  const { stdout } = await offline(['plan', 'node-a', '-f', '-', '-o', format], { stdin });
+  expect(stdout).not.toContain('\u009b');
+  expect(parse(stdout).nodes[0].hooks).toEqual([hook]);
+});
+
+const UNREADY = "{phase: Running, conditions: [{type: Ready, status: 'False'}]}";
+const SPENT = '{disruptionsAllowed: 0, currentHealthy: 1, desiredHealthy: 1, expectedPods: 1}';
+const AS_CREATED = '{disruptionsAllowed: 0, currentHealthy: 0, desiredHealthy: 0, expectedPods: 0}';
+
+it.for([
+  ['{phase: Running}', 'minAvailable: 1', SPENT, 'force-delete', '12:09:30'],
+  [UNREADY, 'minAvailable: 1', SPENT, 'evict', '12:00:00'],
+  ['{}', 'maxUnavailable: 1', '{disruptionsAllowed: 0}', 'force-delete', '12:09:30'],
+  ['{}', 'minAvailable: 1', '{disruptionsAllowed: 1}', 'evict', '12:00:00'],
+  ['{}', 'maxUnavailable: 1', AS_CREATED, 'evict', '12:00:00'],
+])('reads a pod with status %s under a PDB with %s and status %s as meant', async ([pod, limit, pdb, action, time]) => {
+  const stdin = `${TEXT.split('---')[0]}---
+{apiVersion: v1, kind: Node, metadata: {name: a, labels: {pool: general}}, status: {allocatable: {cpu: 2}}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: b}, spec: {nodeName: a}, status: ${pod}}
+---
+{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: c}, spec: {selector: {}, ${limit}}, status: ${pdb}}`;
+  const { stdout } = await offline(['plan', 'a', '-f', '-', ...AT, '--grace-period', '10m', '-o', 'json'], { stdin });
+  expect(JSON.parse(stdout).nodes[0].pods).toMatchObject([{ action, at: `2027-01-04T${time}Z` }]);
+  expect(stdout).not.toContain('kubelet');
+});
+
 it.for([
   [['node-b'], TEXT, 'there is no node "node-b"'],
   [['node-a'], TEXT.replace('labels: {pool: general}', 'labels: {}'), 'no NodePool selects node node-a'],

@@ -13,9 +13,6 @@ import {
   projectAttachment,
   projectDeployment,
   projectDisruption,
-  projectNode,
-  projectPdb,
-  projectPod,
   projectPool,
   projectVolume,
   projectVolumeClaim,
@@ -23,6 +20,7 @@ import {
 import type { z } from 'zod';
 import * as builtIn from './check/built-in.ts';
 import { objectSchema } from './check/fields.ts';
+import { nodeAsWritten, pdbAsWritten, podAsWritten } from './hand-written.ts';
 import { type Fields, valueAt } from './manifest.ts';
 
 /** A kind that Lastcall reads. */
@@ -96,7 +94,7 @@ export const KINDS: readonly Kind[] = [
     namespaced: false,
     schema: builtIn.nodeSchema,
     table: ({ tables }) => tables.nodes,
-    project: projectNode,
+    project: nodeAsWritten,
     keeps: {
       ...created,
       'metadata.uid': ['uid', 'resourceVersion', 'deletedAtMs', 'finalizers'],
@@ -110,7 +108,7 @@ export const KINDS: readonly Kind[] = [
     namespaced: true,
     schema: builtIn.podSchema,
     table: ({ tables }) => tables.pods,
-    project: projectPod,
+    project: podAsWritten,
     keeps: {
       ...created,
       'metadata.uid': ['uid', 'resourceVersion', 'deletion'],
@@ -124,7 +122,7 @@ export const KINDS: readonly Kind[] = [
     namespaced: true,
     schema: builtIn.pdbSchema,
     table: ({ tables }) => tables.pdbs,
-    project: projectPdb,
+    project: pdbAsWritten,
     keeps: { status: ['current', 'disruptionsAllowed', 'currentHealthy', 'desiredHealthy', 'expectedPods'] },
   }),
   define({

@@ -40,13 +40,19 @@ export interface Review {
   readonly unrelated: number;
 }
 
-/** Fills in what the API server would, and drops the blank status that `kubectl create --dry-run` writes. */
+/** As `kubectl create --dry-run` writes it: empty, or with every count at 0. A single 0 is someone's statement. */
+function isBlank(status: unknown): boolean {
+  const values = isFields(status) ? Object.values(status) : [];
+  return values.length !== 1 && values.every((value) => value === 0);
+}
+
+/** Fills in what the API server would, and drops a blank status. */
 function asStored(object: Fields, kind: Kind, index: number): Fields & { metadata: Fields } {
   const { status, ...rest } = object;
   const metadata = { ...(object.metadata as Fields) };
   metadata.name ??= `${metadata.generateName}${index}`;
   metadata.namespace = kind.namespaced ? metadata.namespace || 'default' : undefined;
-  const blank = metadata.uid === undefined && isFields(status) && Object.values(status).every((value) => value === 0);
+  const blank = metadata.uid === undefined && isBlank(status);
   return { ...rest, metadata, ...(!blank && { status }) };
 }
 
