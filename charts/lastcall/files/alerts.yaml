@@ -84,6 +84,12 @@ groups:
         annotations:
           summary: Work has waited {{ $value | humanizeDuration }} in the queue {{ $labels.queue }}
           runbook: docs/monitoring.md#lastcallfallingbehind
+      - alert: LastcallNoticesLate
+        expr: histogram_quantile(0.9, sum by (le) (rate(lastcall_interruption_message_age_seconds_bucket[15m]))) > 30
+        labels: { severity: warning }
+        annotations:
+          summary: Interruption notices are {{ $value | humanizeDuration }} old when they are received
+          runbook: docs/monitoring.md#lastcallnoticeslate
       - alert: LastcallApiErrors
         expr: |-
           sum by (instance) (rate(lastcall_api_errors_total[5m]))

@@ -57,10 +57,14 @@ export class SqsQueue implements NoticeQueue {
       },
       { signal, priority: 'urgent', timeoutMs: (LONG_POLL_SECONDS + 5) * 1000 },
     );
-    return Messages.map(({ MessageId = '', Body = '', Attributes, ReceiptHandle }) => ({
-      id: MessageId,
-      ...parseNotices(Body, Number(Attributes?.SentTimestamp) || Date.now()),
-      delete: async () => void (await this.sqs.call('DeleteMessage', { QueueUrl, ReceiptHandle })),
-    }));
+    return Messages.map(({ MessageId = '', Body = '', Attributes, ReceiptHandle }) => {
+      const sentAtMs = Number(Attributes?.SentTimestamp) || Date.now();
+      return {
+        id: MessageId,
+        sentAtMs,
+        ...parseNotices(Body, sentAtMs),
+        delete: async () => void (await this.sqs.call('DeleteMessage', { QueueUrl, ReceiptHandle })),
+      };
+    });
   }
 }

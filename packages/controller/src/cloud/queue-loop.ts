@@ -13,6 +13,7 @@ const PAUSE_AFTER_FAILURE_MS = 2000;
 
 /** A message is deleted only when the effect of each of its notices is stored. Otherwise the queue brings it back. */
 async function handle(context: Context, message: QueueMessage, early: EarlyNotices): Promise<void> {
+  context.metrics.observeMessageAge(context.nowMs() - message.sentAtMs);
   const log = context.log.child({ messageId: message.id });
   if (message.ignored) log.info(`dropping a queue message: ${message.ignored}`);
   const results = await Promise.allSettled(message.notices.map((notice) => actOn(context, notice, early)));

@@ -74,7 +74,7 @@ describe('counters', () => {
     ];
     const late = { timeline, deadline: at(59) };
     store({ timeline: timeline.slice(0, 1) }, late, late);
-    expect(await lines(/_sum/)).toEqual([
+    expect(await lines(/(duration|lateness)_seconds_sum/)).toEqual([
       'lastcall_phase_duration_seconds_sum{phase="Draining"} 60',
       'lastcall_phase_duration_seconds_sum{phase="Detaching"} 2',
       'lastcall_deadline_lateness_seconds_sum 3',
@@ -96,6 +96,16 @@ describe('counters', () => {
       'lastcall_api_errors_total{cause="throttled"} 1',
     ]);
   });
+});
+
+it('records the age of queue messages, and one from the future as 0', async () => {
+  const { metrics, lines } = setUp();
+  metrics.observeMessageAge(45_000);
+  metrics.observeMessageAge(-2000);
+  expect(await lines(/message_age_seconds_(sum|count)/)).toEqual([
+    'lastcall_interruption_message_age_seconds_sum 45',
+    'lastcall_interruption_message_age_seconds_count 2',
+  ]);
 });
 
 describe('gauges', () => {

@@ -1,6 +1,6 @@
 import type { CallSample } from '@lastcall/aws';
 import type { ResponseSample, WorkQueue } from '@lastcall/kube';
-import { collectDefaultMetrics, Registry } from 'prom-client';
+import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
 import type { Context } from '../context.ts';
 import { CallMetrics } from './calls.ts';
 import { addGauge } from './gauge.ts';
@@ -16,6 +16,12 @@ export class Metrics {
   readonly registry: Registry = new Registry();
   readonly #calls = new CallMetrics(this.registry);
   readonly #outcomes = new Outcomes(this.registry);
+  readonly #messageAgeSeconds = new Histogram({
+    name: 'lastcall_interruption_message_age_seconds',
+    help: 'How long a message had been in the interruption queue when it was received.',
+    buckets: [0.5, 1, 2.5, 5, 15, 30, 60, 120, 600],
+    registers: [this.registry],
+  });
   readonly #queues = new Map<string, WorkQueue>();
   #context: Context | undefined;
 
@@ -64,6 +70,11 @@ export class Metrics {
 
   observeCloud(sample: CallSample): void {
     this.#calls.observeCloud(sample);
+  }
+
+  /** The queue's clock is not ours, so an age can come out below 0. */
+  observeMessageAge(ageMs: number): void {
+    this.#messageAgeSeconds.observe(Math.max(0, ageMs) / 1000);
   }
 
   trackQueue(name: string, queue: WorkQueue): void {

@@ -13,6 +13,8 @@ export type CloudNotice = { readonly instanceId: string; readonly atMs: number }
 
 export interface QueueMessage {
   readonly id: string;
+  /** When it entered the queue, by the queue's clock. */
+  readonly sentAtMs: number;
   readonly notices: readonly CloudNotice[];
   /** Why the message holds no notice. */
   readonly ignored?: string;
