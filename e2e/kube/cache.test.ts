@@ -116,6 +116,31 @@ describe('Cache', () => {
     expect(held()).toEqual(['changed=2', 'new=1', 'other=1']);
   });
 
+  it('repairs everything by refreshing without a slice', async () => {
+    const { namespace, proxy, cache, put, remove, held, start } = await setUp(['changed', 'gone']);
+    await start();
+    proxy.dropWatchEvents(() => true);
+    await Promise.all([put('changed', '2'), remove('gone'), put('new', '1')]);
+    await cache.refresh({ namespace });
+    expect(held()).toEqual(['changed=2', 'new=1']);
+  });
+
+  it('says that it has caught up only when the watch has delivered what came before', async () => {
+    const { proxy, cache, put, held, start } = await setUp([]);
+    await start();
+    await put('early', '1');
+    let caughtUp: boolean | undefined;
+    void cache.catchUp(25_000).then((answer) => {
+      caughtUp = answer;
+    });
+    for (let value = 0; caughtUp === undefined; value++) await put('later', String(value));
+    expect([caughtUp, held()[0]]).toEqual([true, 'early=1']);
+
+    proxy.dropWatchEvents(() => true);
+    await put('unseen', '1');
+    expect(await cache.catchUp(100)).toBe(false);
+  });
+
   it('is not set back when the watch replays what replies have already told it', async () => {
     const { namespace, proxy, cache, put, remove, holds, changes, start } = await setUp(['a', 'b']);
     await start();

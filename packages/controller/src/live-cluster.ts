@@ -23,7 +23,7 @@ import {
   type Volume,
   type VolumeClaim,
 } from '@lastcall/core';
-import { Cache, type CallOptions, type KubeClient, type Resource, resources } from '@lastcall/kube';
+import { Cache, type CallOptions, type KubeClient, type Resource, resources, SharedRead } from '@lastcall/kube';
 
 export type { Change, Kind };
 
@@ -40,11 +40,25 @@ export const WATCHED = {
   deployments: resources.deployments,
 } as const satisfies Record<Kind, Resource>;
 
+const URGENT = { priority: 'urgent' } as const;
+const POOLS_PATIENCE_MS = 50;
+const PODS_PATIENCE_MS = 10_000;
+/**
+ * Before etcd 3.4.31, the API server finds the pods of one node by reading all pods. Up to this many that is cheap. Above,
+ * it is worth waiting for the watch, for about as long as that reading would take.
+ */
+const FEW_PODS = 1000;
+const PODS_SCANNED_PER_MS = 50;
+/** Listing every pod costs such a server about as much as finding those of this many nodes. */
+const SCANS_PER_FULL_LIST = 10;
+
 /** The snapshot, kept current by one watch for each kind. */
 export class LiveCluster implements Cluster {
   readonly caches: { readonly [K in Kind]: Cache<unknown, Kinds[K]> };
   readonly #client: KubeClient;
   readonly #listeners = new Set<(change: Change) => void>();
+  readonly #poolReads = new SharedRead(() => this.#readPools(), POOLS_PATIENCE_MS);
+  readonly #podReads = new SharedRead<string>((nodeNames) => this.#readPodsOfMany(nodeNames), PODS_PATIENCE_MS);
 
   constructor(client: KubeClient, onError: (kind: Kind, error: unknown) => void) {
     const cache = <K extends Kind>(
@@ -109,14 +123,30 @@ export class LiveCluster implements Cluster {
 
   /** Reads afresh what decides whether a node is managed or held. */
   async rereadMembership(nodeName: string, options?: CallOptions): Promise<void> {
-    const [pools] = await Promise.all([
-      this.#client.list(NODE_POOLS, {}, options),
+    await Promise.all([
+      this.#poolReads.ask(undefined, options?.signal),
       this.reread('nodes', { name: nodeName }, options),
     ]);
-    for (const pool of pools) this.caches.pools.observe(pool);
   }
 
+  /** Afterwards the snapshot shows every pod that was on the node when this was called. */
   rereadPodsOn(nodeName: string, options?: CallOptions): Promise<void> {
+    if (this.caches.pods.size <= FEW_PODS) return this.#readPodsOn(nodeName, options);
+    return this.#podReads.ask(nodeName, options?.signal);
+  }
+
+  async #readPools(): Promise<void> {
+    for (const pool of await this.#client.list(NODE_POOLS, {}, URGENT)) this.caches.pools.observe(pool);
+  }
+
+  async #readPodsOfMany(nodeNames: string[]): Promise<void> {
+    const { pods } = this.caches;
+    if (await pods.catchUp(pods.size / PODS_SCANNED_PER_MS, URGENT)) return;
+    if (nodeNames.length >= SCANS_PER_FULL_LIST) await pods.refresh({}, undefined, URGENT);
+    else await Promise.all(nodeNames.map((nodeName) => this.#readPodsOn(nodeName, URGENT)));
+  }
+
+  #readPodsOn(nodeName: string, options?: CallOptions): Promise<void> {
     return this.caches.pods.refresh(
       { fieldSelector: `spec.nodeName=${nodeName}` },
       { index: 'node', value: nodeName },

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { connect } from '@lastcall/kube';
 import { assemble } from './assemble.ts';
 import type { Context, Settings } from './context.ts';
+import { keepHeapSmall } from './heap.ts';
 import { type HttpAddress, type HttpServer, serve } from './http-server.ts';
 import { createLogger } from './logger.ts';
 import { startLoops } from './loops.ts';
@@ -29,6 +30,7 @@ async function warmUp(context: Context): Promise<void> {
 /** Runs until `stopSignal` fires, then shuts down in order. Rejects, with nothing touched, when it cannot start. */
 export async function runController(options: ControllerOptions, stopSignal: AbortSignal): Promise<void> {
   if (stopSignal.aborted) return;
+  keepHeapSmall();
   const stopped = once(stopSignal, 'abort').then(() => undefined);
   const log = createLogger(options.logLevel);
   const metrics = new Metrics(options.version);

@@ -21,6 +21,7 @@ const maxRetryMs = 5_000;
 /** A watch answers 200 before it says that its version has expired, and then has missed events to replay. */
 const catchUpMs = 250;
 const shortWatchMs = 500;
+const cursorPollMs = 10;
 
 /** A projection of every object of one resource, kept current by a list and a watch. */
 export class Cache<Raw, T extends Identified> {
@@ -90,8 +91,11 @@ export class Cache<Raw, T extends Identified> {
     this.#store.forget(item);
   }
 
-  /** Reads one slice afresh and reconciles it, removals included. The selector and the index must mean the same. */
-  async refresh(selection: Selection, slice: { index: string; value: string }, options?: CallOptions): Promise<void> {
+  /**
+   * Reads one slice afresh, or without one everything, and reconciles it, removals included. The selector and the index
+   * must mean the same.
+   */
+  async refresh(selection: Selection, slice?: { index: string; value: string }, options?: CallOptions): Promise<void> {
     const uids = new Set<string>();
     const version = await this.#client.eachPage<Raw>(
       this.#resource,
@@ -99,7 +103,23 @@ export class Cache<Raw, T extends Identified> {
       (page) => this.#take(page, uids),
       options,
     );
-    this.#store.sweep(this.byIndex(slice.index, slice.value), uids, version);
+    this.#store.sweep(slice ? this.byIndex(slice.index, slice.value) : this.values(), uids, version);
+  }
+
+  /**
+   * Says whether the watch has, within `waitMs`, delivered all that happened before this call. Only a later change to the
+   * resource can prove that, so in a quiet cluster the answer is no. It costs the server the read of one key.
+   */
+  async catchUp(waitMs: number, options?: CallOptions): Promise<boolean> {
+    const { namespace = this.#resource.namespaced ? 'default' : undefined } = this.#options.selection ?? {};
+    const oneKey = { namespace, fieldSelector: 'metadata.name=none' };
+    const version = await this.#client.eachPage(this.#resource, oneKey, () => {}, options);
+    const endMs = performance.now() + waitMs;
+    while (isNewer(version, this.#cursor)) {
+      if (performance.now() >= endMs || this.#stopping.signal.aborted) return false;
+      await pause(cursorPollMs, this.#stopping.signal);
+    }
+    return this.#healthy;
   }
 
   /** 0 while the watch is healthy; otherwise the time since the cache was last known to be current. */

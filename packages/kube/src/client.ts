@@ -1,6 +1,7 @@
 import { errorFromStatus, hasStatus, type Status, TransportError } from './errors.ts';
 import { type ConfigSelection, loadConfig } from './kubeconfig.ts';
 import { splitLines } from './lines.ts';
+import { type List, ListReader } from './list-reader.ts';
 import { accessOf, pathOf, type Resource, type Target } from './resources.ts';
 import type { Clock } from './server-clock.ts';
 import { type CallOptions, type Request, Transport, type TransportOptions } from './transport.ts';
@@ -22,7 +23,7 @@ export interface ListOptions extends CallOptions {
   readonly pageSize?: number;
 }
 
-/** Every page of one list has the same resourceVersion: together they are one consistent snapshot. */
+/** Part of a list. Every part has the same resourceVersion: together they are one consistent snapshot. */
 export interface Page<T> {
   readonly items: T[];
   readonly resourceVersion: string;
@@ -56,8 +57,7 @@ const patchContentTypes = {
   strategic: 'application/strategic-merge-patch+json',
 } as const;
 
-/** Bigger pages of pods outlive young-generation collections, and raise the peak memory of a large list by half. */
-const defaultPageSize = 250;
+const defaultPageSize = 500;
 
 /** Loads the configuration and the credentials. The server is first contacted by the first call. */
 export async function connect(options: ConnectOptions): Promise<KubeClient> {
@@ -105,38 +105,37 @@ export class KubeClient {
     }
   }
 
-  async list<T>(resource: Resource, selection: Selection = {}, options?: ListOptions): Promise<T[]> {
+  async list<T>(resource: Resource, selection: Selection = {}, options: ListOptions = {}): Promise<T[]> {
     const items: T[] = [];
-    await this.eachPage<T>(resource, selection, (page) => items.push(...page.items), options);
+    let token: string | undefined;
+    do {
+      const page = await this.request<List<T>>(pageRequest(resource, selection, options, token));
+      items.push(...(page.items ?? []));
+      token = page.metadata.continue;
+    } while (token);
     return items;
   }
 
-  /** Lists without holding more than a page. Resolves to the list's resourceVersion. */
+  /**
+   * Lists without holding more than a few items, and resolves to the list's resourceVersion. Items come again when their
+   * page broke off and was asked for once more.
+   */
   async eachPage<T>(
     resource: Resource,
     selection: Selection,
     onPage: (page: Page<T>) => void,
     options: ListOptions = {},
   ): Promise<string> {
-    const { namespace, labelSelector, fieldSelector } = selection;
-    const path = pathOf(resource, { namespace });
-    const limit = options.pageSize ?? defaultPageSize;
-    type Metadata = { resourceVersion: string; continue?: string };
-    // A function of its own, so that the page is garbage while the next one loads.
-    const load = async (token?: string): Promise<Metadata> => {
-      const query = { labelSelector, fieldSelector, limit, continue: token };
-      const list = await this.request<{ items: T[] | null; metadata: Metadata }>({
-        ...options,
-        method: 'GET',
-        path,
-        query,
-      });
-      onPage({ items: list.items ?? [], resourceVersion: list.metadata.resourceVersion });
-      return list.metadata;
-    };
-    let metadata = await load();
-    while (metadata.continue) metadata = await load(metadata.continue);
-    return metadata.resourceVersion;
+    const reader = new ListReader<T>(
+      (text) => this.#parse(text),
+      (items, { resourceVersion }) => onPage({ items, resourceVersion }),
+    );
+    for (let token: string | undefined; ; ) {
+      await this.#transport.send(pageRequest(resource, selection, options, token), reader);
+      const metadata = reader.end();
+      if (!metadata.continue) return metadata.resourceVersion;
+      token = metadata.continue;
+    }
   }
 
   /** One watch request. Resolves when the server ends it; an ERROR event rejects as an ApiError. */
@@ -203,6 +202,12 @@ export class KubeClient {
       });
     }
   }
+}
+
+function pageRequest(resource: Resource, selection: Selection, options: ListOptions, token?: string): Request {
+  const { namespace, labelSelector, fieldSelector } = selection;
+  const query = { labelSelector, fieldSelector, limit: options.pageSize ?? defaultPageSize, continue: token };
+  return { ...options, method: 'GET', path: pathOf(resource, { namespace }), query };
 }
 
 /** Without a name the path would be the collection's, and a DELETE there takes every object in it. */

@@ -26,10 +26,18 @@ export interface EventRecorderOptions {
   readonly instance: string;
   /** Hears of each Event that was given up on, and once of each spell with a full buffer. */
   onError(error: unknown): void;
-  /** Default: 10,000. */
+  /** Default: 100,000. */
   readonly maxBuffered?: number;
 }
 
+interface Waiting {
+  readonly name: string;
+  readonly input: EventInput;
+  readonly atMs: number;
+}
+
+/** Far more than there are connections for them, since a sender also sits out the pauses between its retries. */
+const maxSenders = 64;
 const maxAttempts = 4;
 const maxMessageLength = 1024;
 const rememberedNames = 10_000;
@@ -38,7 +46,9 @@ const rememberedNames = 10_000;
 export class EventRecorder {
   readonly #client: KubeClient;
   readonly #options: EventRecorderOptions;
-  readonly #pending = new Set<Promise<void>>();
+  /** Oldest first. An Event becomes a request only when its turn is near, which keeps a long backlog small. */
+  readonly #waiting = new Set<Waiting>();
+  readonly #senders = new Set<Promise<void>>();
   /** Spares the API server the repeats that it would refuse anyway. Oldest first. */
   readonly #recent = new Set<string>();
   #overflowing = false;
@@ -51,29 +61,35 @@ export class EventRecorder {
   record(input: EventInput): void {
     const name = nameOf(input);
     if (this.#recent.has(name)) return;
-    if (this.#pending.size >= (this.#options.maxBuffered ?? 10_000)) {
+    if (this.#waiting.size + this.#senders.size >= (this.#options.maxBuffered ?? 100_000)) {
       if (!this.#overflowing) this.#options.onError(new Error('Too many Events are waiting; dropping new ones'));
       this.#overflowing = true;
       return;
     }
     if (input.dedupeKey !== undefined) this.#remember(name);
-    const sending = this.#send(this.#eventOf(name, input))
-      .catch((error: unknown) => {
-        this.#recent.delete(name);
-        this.#options.onError(error);
-      })
-      .finally(() => {
-        this.#pending.delete(sending);
-        if (this.#pending.size === 0) this.#overflowing = false;
-      });
-    this.#pending.add(sending);
+    this.#waiting.add({ name, input, atMs: this.#client.clock.nowMs() });
+    if (this.#senders.size >= maxSenders) return;
+    const sender: Promise<void> = this.#sendAll(() => this.#senders.delete(sender));
+    this.#senders.add(sender);
   }
 
-  /** Waits for the Events recorded so far, but no longer than `timeoutMs`. */
+  /** Waits until no Event is left to send, but no longer than `timeoutMs`. */
   async flush(timeoutMs: number): Promise<void> {
     const done = new AbortController();
-    void Promise.allSettled(this.#pending).then(() => done.abort());
+    void Promise.all(this.#senders).then(() => done.abort());
     await pause(timeoutMs, done.signal);
+  }
+
+  async #sendAll(onIdle: () => void): Promise<void> {
+    for (const entry of this.#waiting) {
+      this.#waiting.delete(entry);
+      await this.#send(this.#eventOf(entry)).catch((error: unknown) => {
+        this.#recent.delete(entry.name);
+        this.#options.onError(error);
+      });
+    }
+    onIdle();
+    if (this.#senders.size === 0) this.#overflowing = false;
   }
 
   #remember(name: string): void {
@@ -82,10 +98,10 @@ export class EventRecorder {
     if (oldest !== undefined && this.#recent.size > rememberedNames) this.#recent.delete(oldest);
   }
 
-  #eventOf(name: string, { regarding, type, reason, message }: EventInput): object {
+  #eventOf({ name, input: { regarding, type, reason, message }, atMs }: Waiting): object {
     const { component, instance } = this.#options;
     const { apiVersion, kind, namespace, uid } = regarding;
-    const timestamp = new Date(this.#client.clock.nowMs()).toISOString();
+    const timestamp = new Date(atMs).toISOString();
     return {
       apiVersion: 'v1',
       kind: 'Event',

@@ -16,6 +16,8 @@ export interface Exchange {
   readonly headers: Record<string, string | string[] | undefined>;
   readonly body: string | undefined;
   readonly timeoutMs: number;
+  /** For a reply with a reader, whose `timeoutMs` starts again when it opens. */
+  readonly openTimeoutMs?: number;
   readonly signals: readonly (AbortSignal | undefined)[];
   /** Runs once there is a connection, just before the first byte is written. Throwing keeps the request unsent. */
   beforeWrite(): void;
@@ -71,8 +73,7 @@ export function exchange(pool: Dispatcher, call: Exchange): Promise<Reply> {
       );
     const onAbort = (): void => fail(abortedError());
 
-    // A stream may last long, but it must begin promptly.
-    let timer = expireIn(reader ? Math.min(call.timeoutMs, defaultTimeoutMs) : call.timeoutMs);
+    let timer = expireIn(Math.min(call.timeoutMs, call.openTimeoutMs ?? call.timeoutMs));
     for (const signal of signals) signal?.addEventListener('abort', onAbort);
 
     pool.dispatch(

@@ -3,22 +3,26 @@ import { abortedError } from './errors.ts';
 /** Admits a bounded number of calls at a time, first come first served. */
 export class Lane {
   readonly #waiting = new Set<(admitted: boolean) => void>();
-  #free: number;
+  readonly #concurrency: number;
+  readonly #yieldsTo: readonly Lane[];
+  #running = 0;
   #pause: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor(concurrency: number) {
-    this.#free = concurrency;
+  /** While calls wait in a lane that it yields to, it runs one call at a time. */
+  constructor(concurrency: number, yieldsTo: readonly Lane[] = []) {
+    this.#concurrency = concurrency;
+    this.#yieldsTo = yieldsTo;
   }
 
   async run<T>(call: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
     if (this.#closed || signal?.aborted) throw abortedError();
-    if (this.#free > 0 && this.#pause === undefined) this.#free--;
+    if (this.#waiting.size === 0 && this.#hasRoom()) this.#running++;
     else await this.#turn(signal);
     try {
       return await call();
     } finally {
-      this.#free++;
+      this.#running--;
       this.#admit();
     }
   }
@@ -52,10 +56,15 @@ export class Lane {
     });
   }
 
+  #hasRoom(): boolean {
+    const yields = this.#yieldsTo.some((lane) => lane.#waiting.size > 0);
+    return this.#pause === undefined && this.#running < (yields ? 1 : this.#concurrency);
+  }
+
   #admit(): void {
     for (const release of this.#waiting) {
-      if (this.#free === 0 || this.#pause !== undefined) return;
-      this.#free--;
+      if (!this.#hasRoom()) return;
+      this.#running++;
       release(true);
     }
   }

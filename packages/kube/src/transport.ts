@@ -73,10 +73,12 @@ export class Transport {
     this.#credentials = new Credentials(config, this.#closing.signal);
     this.server = this.#connections.origin + this.#connections.pathPrefix;
     this.clock = new ServerClock(() => this.#send({ method: 'GET', path: '/version' }, 'clock'), this.#closing.signal);
+    const urgent = new Lane(options.concurrency?.urgent ?? 32);
+    const normal = new Lane(options.concurrency?.normal ?? 32);
     this.#lanes = {
-      urgent: new Lane(options.concurrency?.urgent ?? 32),
-      normal: new Lane(options.concurrency?.normal ?? 32),
-      background: new Lane(options.concurrency?.background ?? 4),
+      urgent,
+      normal,
+      background: new Lane(options.concurrency?.background ?? 4, [urgent, normal]),
       lease: new Lane(8),
       clock: new Lane(8),
       watch: new Lane(Number.POSITIVE_INFINITY),
@@ -97,9 +99,10 @@ export class Transport {
     this.#mayWrite = mayWrite;
   }
 
-  send(request: Request): Promise<string> {
+  /** With a reader, that takes the body of a successful reply. */
+  send(request: Request, reader?: BodyReader): Promise<string> {
     const isLease = request.path.startsWith(`/apis/${resources.leases.group}/`);
-    return this.#send(request, isLease ? 'lease' : (request.priority ?? 'normal'));
+    return this.#send(request, isLease ? 'lease' : (request.priority ?? 'normal'), reader);
   }
 
   async stream(request: Request, reader: BodyReader): Promise<void> {
@@ -116,7 +119,7 @@ export class Transport {
     if (request.method !== 'GET' && this.#options.readOnly) throw new WriteRefusedError('read-only');
     // Thousands of queued calls may share one signal.
     if (request.signal) setMaxListeners(0, request.signal);
-    const access = { ...accessOf(request.method, request.path), ...(reader && { verb: 'watch' }) };
+    const access = { ...accessOf(request.method, request.path), ...(channel === 'watch' && { verb: 'watch' }) };
     const repeatable =
       request.method === 'GET' && (channel === 'normal' || channel === 'background' || channel === 'urgent');
     for (let attempt = 1; ; attempt++) {
@@ -191,14 +194,16 @@ export class Transport {
         },
         body,
         timeoutMs: request.timeoutMs ?? defaultTimeoutMs,
+        // A watch may last long, but it must begin promptly.
+        openTimeoutMs: channel === 'watch' ? defaultTimeoutMs : undefined,
         signals: [request.signal, this.#closing.signal],
         // Connecting can take longer than what is left of a Lease.
         beforeWrite: checkFence,
         onDate: (date, sentAtMs, receivedAtMs) => this.clock.observe(date, sentAtMs, receivedAtMs),
         reader: reader && {
-          onChunk: reader.onChunk,
+          onChunk: (chunk) => reader.onChunk(chunk),
           onOpen: () => {
-            report(200);
+            if (channel === 'watch') report(200);
             reader.onOpen();
           },
         },

@@ -7,8 +7,9 @@ import {
   type Outcome,
   type Pod,
   pdbsOf,
+  projectPod,
 } from '@lastcall/core';
-import { ApiError, type CallOptions, hasStatus, pathOf, resources, TransportError } from '@lastcall/kube';
+import { ApiError, type CallOptions, hasStatus, Lane, pathOf, resources, TransportError } from '@lastcall/kube';
 import type { Context } from '../context.ts';
 import { describeError } from '../errors.ts';
 import { Allowances, Turnstile } from './pdb-gate.ts';
@@ -16,6 +17,10 @@ import { Allowances, Turnstile } from './pdb-gate.ts';
 /** Bounds a last eviction together with its wait for a connection. */
 const LAST_EVICTION_WITH_QUEUE_MS = 2 * LAST_EVICTION_MS;
 const DELETE_TIMEOUT_MS = 5000;
+/** Fewer than there are urgent connections, so that status writes and rereads never queue behind a mass forcing. */
+const MOST_FORCES = 48;
+
+type RawPod = Parameters<typeof projectPod>[0];
 
 /** Thrown at the moment of sending, when the call is no longer wanted. */
 class Withdrawn extends Error {}
@@ -26,6 +31,9 @@ export class PodRemover {
   /** Two evictions at once under one PDB conflict in the API server, which then sleeps 500 ms; so they take turns. */
   readonly #turns = new Turnstile();
   readonly #allowances = new Allowances();
+  readonly #forces = new Lane(MOST_FORCES);
+  /** When a last eviction last got no answer in time. */
+  #silentAtMs = 0;
 
   constructor(context: Context) {
     this.#context = context;
@@ -50,17 +58,32 @@ export class PodRemover {
   }
 
   /** Shares no queue with ordinary evictions, which may all be hanging. */
-  async force(effect: Force, isWanted: () => boolean): Promise<Outcome> {
+  force(effect: Force, isWanted: () => boolean): Promise<Outcome> {
+    const askedAtMs = this.#context.nowMs();
+    return this.#forces.run(async () => {
+      const eviction = await this.#evictLast(effect, isWanted, askedAtMs);
+      if (eviction.type !== 'Refused' && eviction.type !== 'Failed') return eviction;
+      const options = { priority: 'urgent', timeoutMs: DELETE_TIMEOUT_MS } as const;
+      return this.#send('delete', effect, isWanted, options, eviction.message);
+    }, undefined);
+  }
+
+  /** A pod that has had to queue still gets its eviction, unless evictions hang or its time has run out meanwhile. */
+  async #evictLast(effect: Force, isWanted: () => boolean, askedAtMs: number): Promise<Outcome> {
+    const { nowMs } = this.#context;
+    const hopeless = nowMs() - this.#silentAtMs < LAST_EVICTION_WITH_QUEUE_MS || nowMs() >= effect.endMs;
+    if (hopeless && nowMs() - askedAtMs >= LAST_EVICTION_WITH_QUEUE_MS) {
+      return { type: 'Failed', message: 'there was no time left for a last eviction' };
+    }
+    const startedAtMs = nowMs();
     const signal = AbortSignal.timeout(LAST_EVICTION_WITH_QUEUE_MS);
     const send = (): Promise<Outcome> =>
       this.#send('eviction', effect, isWanted, { priority: 'urgent', timeoutMs: LAST_EVICTION_MS, signal });
     const pdbs = pdbsOf(this.#context.cluster, effect.pod);
     const contended = evictionVerdict(effect.pod, pdbs) === 'spends';
     const eviction = await (contended ? this.#turns.run(`last ${pdbs[0]?.uid}`, send) : send());
-    if (eviction.type !== 'Refused' && eviction.type !== 'Failed') return eviction;
-
-    const deletion = await this.#send('delete', effect, isWanted, { priority: 'urgent', timeoutMs: DELETE_TIMEOUT_MS });
-    return deletion.type === 'Told' ? { ...deletion, refusal: eviction.message } : deletion;
+    if (eviction.type === 'Failed' && nowMs() - startedAtMs >= 0.9 * LAST_EVICTION_MS) this.#silentAtMs = nowMs();
+    return eviction;
   }
 
   #current({ name, namespace, uid }: Pod): Pod | undefined {
@@ -73,6 +96,7 @@ export class PodRemover {
     { pod, endMs }: Evict | Force,
     isWanted: () => boolean,
     options: CallOptions,
+    refusal?: string,
   ): Promise<Outcome> {
     const { client, cluster, nowMs } = this.#context;
     const { name, namespace, uid } = pod;
@@ -87,7 +111,9 @@ export class PodRemover {
     };
     try {
       if (how === 'delete') {
-        await client.delete(resources.pods, { name, namespace }, deleteOptions, options);
+        const reply = await client.delete<RawPod>(resources.pods, { name, namespace }, deleteOptions, options);
+        // The last eviction was cut off, and had succeeded all the same.
+        if (projectPod(reply).deletion?.byEviction) return { type: 'Told', ...told };
       } else {
         await client.request({
           ...options,
@@ -101,7 +127,7 @@ export class PodRemover {
           }),
         });
       }
-      return { type: 'Told', ...told };
+      return { type: 'Told', ...told, refusal };
     } catch (error) {
       if (error instanceof Withdrawn) return { type: this.#current(pod) ? 'Stale' : 'Gone' };
       if (error instanceof ApiError && error.isBudgetRefusal) {

@@ -45,6 +45,7 @@ export async function storeStatus(
   context: Context,
   record: Disruption,
   status: NodeDisruptionStatus,
+  onSend: () => void,
 ): Promise<boolean> {
   const { name, uid, resourceVersion, spec } = record;
   const object = {
@@ -57,7 +58,10 @@ export async function storeStatus(
   const write = context.client.replace<NodeDisruption>(
     NODE_DISRUPTIONS,
     { name, subresource: 'status' },
-    object,
+    () => {
+      onSend();
+      return object;
+    },
     URGENT,
   );
   const stored = await unlessChanged(context, record, write);

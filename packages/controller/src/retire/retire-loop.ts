@@ -1,30 +1,37 @@
-import { inTurn, isActive, Triggers } from '@lastcall/core';
+import { type Effect, inTurn, isActive, type Kind, Triggers } from '@lastcall/core';
 import { WorkQueue, type WorkResult } from '@lastcall/kube';
 import type { Context, Loop } from '../context.ts';
 import { describeError } from '../errors.ts';
+import { Convoy } from './convoy.ts';
 import { guard } from './guard-node.ts';
 import { PodRemover } from './pod-remover.ts';
 import { RecordRunner } from './record-runner.ts';
 
 const CONCURRENCY = 64;
+/** A pass looks at every pod of its node, so news of single pods is gathered for a moment after each. */
+const POD_NEWS_REST = { leastMs: 20, perNodeMs: 2, mostMs: 250 } as const;
 
 /** Drives every NodeDisruption. The key is the node's name, so that the records of one node never race each other. */
 export function startRetiring(context: Context): Loop {
   const { cluster, log, nowMs } = context;
-  const pods = new PodRemover(context);
   const triggers = new Triggers(cluster);
   const runners = new Map<string, { name: string; runner: RecordRunner }>();
+  const crew = { pods: new PodRemover(context), convoy: new Convoy(), inFlight: () => runners.size };
+  const passedAtMs = new Map<string, number>();
   const onError = (node: string, error: unknown): void =>
     log.warn({ node, error: describeError(error) }, 'a write failed; retrying');
 
   async function handle(nodeName: string): Promise<WorkResult | undefined> {
     const records = cluster.disruptionsOf(nodeName);
+    if (records.some(isActive)) passedAtMs.set(nodeName, nowMs());
+    else passedAtMs.delete(nodeName);
     let wakeAtMs = Number.POSITIVE_INFINITY;
     const topics = new Set<string>();
     for (const { name, uid } of inTurn(records)) {
       const record = cluster.caches.disruptions.get(name);
       if (record?.uid !== uid) continue;
-      const runner = runners.get(uid)?.runner ?? new RecordRunner(context, pods, () => queue.add(nodeName));
+      const runner =
+        runners.get(uid)?.runner ?? new RecordRunner(context, crew, (effect) => onOutcome(nodeName, effect));
       if (isActive(record)) runners.set(uid, { name, runner });
       const decision = await runner.step(record);
       if (!decision) return void queue.add(nodeName);
@@ -41,20 +48,34 @@ export function startRetiring(context: Context): Loop {
   context.metrics.trackQueue('disruptions', queue);
   context.metrics.trackQueue('nodes', guards);
 
-  const look = (nodeName: string, alsoGuard: boolean): void => {
-    if (cluster.disruptionsOf(nodeName).length > 0) queue.add(nodeName);
-    else triggers.follow(nodeName, new Set());
-    if (alsoGuard) guards.add(nodeName);
+  function addAfterRest(nodeName: string): void {
+    const { leastMs, perNodeMs, mostMs } = POD_NEWS_REST;
+    const restedAtMs = (passedAtMs.get(nodeName) ?? 0) + Math.min(mostMs, leastMs + perNodeMs * runners.size);
+    if (nowMs() >= restedAtMs) queue.add(nodeName);
+    else queue.addAt(nodeName, restedAtMs);
+  }
+
+  function onOutcome(nodeName: string, { type }: Effect): void {
+    if (type === 'Evict' || type === 'Force') addAfterRest(nodeName);
+    else queue.add(nodeName);
+  }
+
+  const look = (nodeName: string, kind: Kind): void => {
+    if (cluster.disruptionsOf(nodeName).length === 0) {
+      triggers.follow(nodeName, new Set());
+      passedAtMs.delete(nodeName);
+    } else if (kind === 'pods') addAfterRest(nodeName);
+    else queue.add(nodeName);
+    if (kind === 'nodes' || kind === 'pools' || kind === 'disruptions') guards.add(nodeName);
   };
   const unsubscribe = cluster.subscribe((change) => {
     if (change.kind === 'disruptions' && change.before) {
       const { before, after } = change;
       if (after?.uid !== before.uid || !isActive(after)) runners.delete(before.uid);
     }
-    const alsoGuard = change.kind === 'nodes' || change.kind === 'pools' || change.kind === 'disruptions';
-    for (const nodeName of triggers.nodesFor(change)) look(nodeName, alsoGuard);
+    for (const nodeName of triggers.nodesFor(change)) look(nodeName, change.kind);
   });
-  for (const nodeName of triggers.everyNode()) look(nodeName, true);
+  for (const nodeName of triggers.everyNode()) look(nodeName, 'nodes');
   queue.start();
   guards.start();
 

@@ -2,9 +2,10 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { ANNOTATIONS, durationProblem, type Labels, parseDuration, toMs } from '@lastcall/api';
 import { type Placement, placementOf } from '../fit/placement.ts';
 import { createdAtMsOf, type NamespacedIdentity, namespacedIdentityOf, type Wire } from './object.ts';
-import { shared } from './shared.ts';
+import { shared, sharedText } from './shared.ts';
 
 const DEFAULT_GRACE_SECONDS = 30;
+const NO_CLAIMS: readonly string[] = [];
 const CRITICAL_CLASSES = ['system-cluster-critical', 'system-node-critical'];
 
 export interface Owner {
@@ -94,17 +95,18 @@ function claimsOf(pod: Wire<V1Pod>): string[] {
 export function projectPod(pod: Wire<V1Pod>): Pod {
   const { name, namespace, uid, resourceVersion } = namespacedIdentityOf(pod.metadata);
   const conditions = pod.status?.conditions ?? [];
+  const claims = claimsOf(pod);
   const phase = pod.status?.phase;
   const dueAtMs = toMs(pod.metadata?.deletionTimestamp);
   return {
     name,
-    namespace: shared(namespace),
+    namespace: sharedText(namespace),
     uid,
     resourceVersion,
-    nodeName: shared(pod.spec?.nodeName ?? ''),
+    nodeName: sharedText(pod.spec?.nodeName ?? ''),
     labels: shared(pod.metadata?.labels ?? {}),
     traits: shared(traitsOf(pod)),
-    claims: shared(claimsOf(pod)),
+    claims: claims.length > 0 ? claims : NO_CLAIMS,
     createdAtMs: createdAtMsOf(pod.metadata),
     startedAtMs: toMs(pod.status?.startTime),
     phase: phase === 'Succeeded' || phase === 'Failed' ? 'Finished' : phase === 'Pending' ? 'Pending' : 'Running',

@@ -67,6 +67,15 @@ export interface Decision {
   readonly punctuality: Punctuality;
 }
 
+/**
+ * These phases only read, wait or mark the Node until they take on a pod, and that is stored first in any case. So a quick
+ * one costs no write. Where a node has several records, the stored phase is what says which of them leads.
+ */
+function mayBeStoredLater(pass: Pass, phase: Phase): boolean {
+  if (phase === 'Verifying') return pass.cluster.disruptionsOf(pass.nodeName).length === 1;
+  return phase === 'Detaching' || phase === 'StoppingDaemons';
+}
+
 function enter(pass: Pass, phase: Phase): void {
   const at = toTime(pass.nowMs);
   pass.status.phase = phase;
@@ -74,7 +83,7 @@ function enter(pass: Pass, phase: Phase): void {
   if (isFinal(phase)) pass.status.finishedAt = at;
   if (!isCancellable(phase)) pass.marks.clear();
   pass.blockers = [];
-  pass.storeFirst = true;
+  pass.storeFirst ||= !mayBeStoredLater(pass, phase);
 }
 
 /** Runs steps, and follows the chart, until a step has to wait. */
