@@ -24,13 +24,15 @@ async function byLastcall({ figures, scaled }: Bench, rig: Rig, size: Size, scri
   const graceSeconds = scaled(30, 3);
   const names = await fillPlain(rig, size, { blocked: true, graceSeconds });
   const { pid } = await rig.startController();
-  const lastCallMs = Date.now() + scaled(30_000, 3000);
+  const startedMs = Date.now();
+  // Time for every pod to be refused and warned first.
+  const lastCallMs = startedMs + scaled(60_000, 3000);
   const deadlineMs = lastCallMs + graceSeconds * 1000;
   await rig.disrupt(names, { notAfter: toTime(deadlineMs) });
   await sleep(deadlineMs + scaled(3000) - Date.now());
   await rig.reached('Succeeded', names);
 
-  const requests = await rig.requestsSince(0);
+  const requests = await rig.requestsSince(startedMs);
   const deletes = requests.filter(({ resource, verb }) => resource === 'pods' && verb === 'delete');
   // A pod's second delete is the clean-up, after its instance has gone.
   const toldMs = [...new Map(deletes.toReversed().map(({ name, answeredMs }) => [name, answeredMs])).values()];
@@ -46,9 +48,18 @@ async function byLastcall({ figures, scaled }: Bench, rig: Rig, size: Size, scri
   figures.add('script: evict and delete every pod, s', scriptSeconds);
   figures.add('Lastcall: last call to last delete, s', seconds);
   figures.add('Lastcall / script', seconds / scriptSeconds, 1.25);
+  const lastEvictions = requests.filter(
+    ({ subresource, timeMs }) => subresource === 'eviction' && timeMs >= lastCallMs,
+  );
+  figures.add('last evictions per pod', lastEvictions.length / toldMs.length);
   figures.add('termination late: earliest, s', percentile(lateSeconds, 0));
   figures.add('termination late: median, s', percentile(lateSeconds, 0.5));
   figures.add('termination late: 99th percentile, s', percentile(lateSeconds, 0.99), 1);
+  const stores = requests.filter(
+    ({ subresource, timeMs }) =>
+      subresource === 'status' && timeMs >= deadlineMs && timeMs <= percentile([...askedMs.values()], 1),
+  );
+  figures.add('statuses stored meanwhile', stores.length);
   figures.add('terminate calls', calls.length);
   figures.add('peak RSS, MB', residentMb(pid, 'peak'));
   itemize(figures, requests, size.nodes);
