@@ -102,7 +102,7 @@ export async function play(plans: NodePlan[], { bin, skewMs = 0, disturb = async
     const logs = Object.fromEntries(replicas.map(({ user, lives }) => [user, lives.flatMap((life) => life.logs())]));
     return { evidence, faults, logs };
   } finally {
-    await Promise.all(replicas.map(({ lives }) => lives.at(-1).kill()));
+    await Promise.all(replicas.map(({ lives }) => lives.at(-1).child.kill()));
     await sandbox.stop();
   }
 }
