@@ -5,7 +5,7 @@ import { evict, inParallel, podPath, podsOf } from '../rig/bare.ts';
 import { fillPlain, type Size } from '../rig/fill.ts';
 import { itemize } from '../rig/ledger.ts';
 import { Rig } from '../rig/rig.ts';
-import { residentMb } from '../rig/usage.ts';
+import { cpuSeconds, residentMb } from '../rig/usage.ts';
 import type { Bench, Scenario } from '../scenario.ts';
 
 /** What the API server needs for the requests of a last call: a refused eviction and a delete for each pod. */
@@ -23,13 +23,16 @@ async function byScript(rig: Rig, size: Size): Promise<number> {
 async function byLastcall({ figures, scaled }: Bench, rig: Rig, size: Size, scriptSeconds: number): Promise<void> {
   const graceSeconds = scaled(30, 3);
   const names = await fillPlain(rig, size, { blocked: true, graceSeconds });
+  // An instance that vanished at once would set its node's clean-up against the other nodes' terminations.
+  const shutdownMs = scaled(10_000, 500);
+  rig.sandbox.cloud.slowShutdown(shutdownMs);
   const { pid } = await rig.startController();
   const startedMs = Date.now();
   // Time for every pod to be refused and warned first.
   const lastCallMs = startedMs + scaled(60_000, 3000);
   const deadlineMs = lastCallMs + graceSeconds * 1000;
   await rig.disrupt(names, { notAfter: toTime(deadlineMs) });
-  await sleep(deadlineMs + scaled(3000) - Date.now());
+  await sleep(deadlineMs + shutdownMs - Date.now());
   await rig.reached('Succeeded', names);
 
   const requests = await rig.requestsSince(startedMs);
@@ -61,6 +64,7 @@ async function byLastcall({ figures, scaled }: Bench, rig: Rig, size: Size, scri
   );
   figures.add('statuses stored meanwhile', stores.length);
   figures.add('terminate calls', calls.length);
+  figures.add('own CPU, s', cpuSeconds(pid));
   figures.add('peak RSS, MB', residentMb(pid, 'peak'));
   itemize(figures, requests, size.nodes);
 }

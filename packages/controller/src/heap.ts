@@ -6,6 +6,4 @@ import { setFlagsFromString } from 'node:v8';
  */
 export function keepHeapSmall(): void {
   setFlagsFromString('--heap-growing-percent=20');
-  // The young generation stays as large as loading the program has made it.
-  setFlagsFromString('--semi-space-growth-factor=1');
 }

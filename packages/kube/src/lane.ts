@@ -9,7 +9,7 @@ export class Lane {
   #pause: NodeJS.Timeout | undefined;
   #closed = false;
 
-  /** While calls wait in a lane that it yields to, it runs one call at a time. */
+  /** While a lane that it yields to is more than half full, it runs one call at a time. */
   constructor(concurrency: number, yieldsTo: readonly Lane[] = []) {
     this.#concurrency = concurrency;
     this.#yieldsTo = yieldsTo;
@@ -25,6 +25,10 @@ export class Lane {
       this.#running--;
       this.#admit();
     }
+  }
+
+  get waiting(): number {
+    return this.#waiting.size;
   }
 
   /** Admits nothing new for a while. A pause under way is not extended. */
@@ -57,7 +61,7 @@ export class Lane {
   }
 
   #hasRoom(): boolean {
-    const yields = this.#yieldsTo.some((lane) => lane.#waiting.size > 0);
+    const yields = this.#yieldsTo.some((lane) => 2 * lane.#running > lane.#concurrency);
     return this.#pause === undefined && this.#running < (yields ? 1 : this.#concurrency);
   }
 

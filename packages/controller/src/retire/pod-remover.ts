@@ -39,6 +39,11 @@ export class PodRemover {
     this.#context = context;
   }
 
+  /** Whether pods whose last call has come are waiting for their turn. */
+  get isBehind(): boolean {
+    return this.#forces.waiting > 0;
+  }
+
   evict(effect: Evict, isWanted: () => boolean): Promise<Outcome> {
     const send = async (): Promise<Outcome> => {
       const pod = this.#current(effect.pod) ?? effect.pod;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { isFinal } from '@lastcall/api';
+import { isFinal, SECOND_MS } from '@lastcall/api';
 import { type Decision, type Disruption, decide, type Effect, Journal, type Outcome } from '@lastcall/core';
 import type { Context } from '../context.ts';
 import { carryOut, URGENT } from './carry-out.ts';
@@ -12,7 +12,7 @@ import { deleteExpired, isPinned, setPinned, storeStatus } from './records.ts';
  * A status that no effect waits for is stored this long after it changed, so a drain costs a few writes and not one per
  * pod. The more nodes are in flight, the longer: the API server's time then goes to the writes that are waited for.
  */
-const STATUS_DELAY = { leastMs: 400, perNodeMs: 10, mostMs: 5000 } as const;
+const STATUS_DELAY = { leastMs: 400, perNodeMs: 10, mostMs: 5000, behindForcesMs: 15_000 } as const;
 const STORE_PATIENCE = { leastMs: 2000, mostMs: 60_000 } as const;
 const CONFIRMED_FOR_MS = 2000;
 const CONFIRM_TIMEOUT_MS = 400;
@@ -69,7 +69,7 @@ export class RecordRunner {
       return this.step(record);
     }
 
-    const isDue = decision.storeFirst || isFinal(record.status.phase) || context.nowMs() >= (this.#storeAtMs ?? 0);
+    const isDue = decision.storeFirst || isFinal(record.status.phase) || context.nowMs() >= this.#dueAtMs();
     // Comparing costs as much as deciding, and a status that is known to wait needs none.
     const changed = !isDue || differs(decision, record);
     if (!changed) this.#storeAtMs = undefined;
@@ -80,7 +80,7 @@ export class RecordRunner {
     if (changed && !decision.storeFirst) {
       const { leastMs, perNodeMs, mostMs } = STATUS_DELAY;
       this.#storeAtMs ??= context.nowMs() + Math.min(mostMs, leastMs + perNodeMs * this.#crew.inFlight());
-      const dueAtMs = this.#storeAtMs;
+      const dueAtMs = this.#dueAtMs();
       if (!isDue || context.nowMs() < dueAtMs) return { ...decision, wakeAtMs: Math.min(decision.wakeAtMs, dueAtMs) };
       if (!(await this.#store(record, decision))) return undefined;
     } else if (!changed && isFinal(record.status.phase) && decision.record !== 'pinned') {
@@ -98,6 +98,14 @@ export class RecordRunner {
     if (!record || !this.#context.isLeader()) return;
     const decision = this.#decide(record);
     if (differs(decision, record) && !decision.storeFirst) await this.#store(record, decision);
+  }
+
+  /** When a status that no effect waits for is to be stored. Forced deletions go first, for a while. */
+  #dueAtMs(): number {
+    if (this.#storeAtMs === undefined) return 0;
+    if (!this.#crew.pods.isBehind) return this.#storeAtMs;
+    const againAtMs = Math.max(this.#storeAtMs, this.#context.nowMs() + SECOND_MS);
+    return Math.min(againAtMs, this.#storeAtMs + STATUS_DELAY.behindForcesMs);
   }
 
   /** When a node that is ready for termination may commit to it. */
