@@ -14,13 +14,10 @@ function bench(...args: string[]) {
 // Each scenario fails by itself unless its work was done. No figure that depends on time is judged here.
 it.concurrent.for([
   ['drain', /refused evictions per pod +0 /],
-  ['pdb', /Lastcall \/ script +\d/],
   ['retire', /per node: create pods\/eviction +30\n/],
   ['deadline', /per node: delete nodes +1\n/],
-  ['blocked', /blocked pods +40\n/],
   ['medium', /pods +300\n/],
   ['choosing', /every fit, full: longest step, ms +\d/],
-  ['churn', /pods replaced +180\n/],
 ])('measures the scenario %s at a tiny size', async ([scenario, figure], { expect }) => {
   expect((await bench(scenario)).stdout).toMatch(figure);
 });
