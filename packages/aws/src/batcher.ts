@@ -9,6 +9,7 @@ const MIN_PATIENCE_MS = 1500;
 const PATIENCE_IN_LATENCIES = 4;
 const ASSUMED_LATENCY_MS = 750;
 const LOOK_EVERY_MS = 250;
+const QUEUED_RETRY_MS = 20;
 const PARTS = 4;
 const MAX_SUSPECTS = 1000;
 
@@ -37,6 +38,8 @@ export class Batcher<Value> {
   #pending: Open<Value> = new Map();
   #timer: NodeJS.Timeout | undefined;
   #sentAtMs: number[] = [];
+  /** Batches that are waiting for their turn under throttling. */
+  readonly #queued = new Set<string[]>();
   #latencyMs = ASSUMED_LATENCY_MS;
   /** Keys that failed alone. They travel apart from the others until they succeed. */
   readonly #suspects = new Set<string>();
@@ -59,6 +62,11 @@ export class Batcher<Value> {
   }
 
   #flush(): void {
+    // Another batch would only stand in line behind it, so the keys gather until the line has moved.
+    if (this.#queued.size > 0) {
+      this.#timer = setTimeout(() => this.#flush(), QUEUED_RETRY_MS);
+      return;
+    }
     const open = this.#pending;
     this.#pending = new Map();
     this.#timer = undefined;
@@ -80,6 +88,7 @@ export class Batcher<Value> {
       for (const part of parts) if (part.length > 0) void this.#send(part, open);
     };
     const watch: Watch = () => {
+      this.#queued.delete(keys);
       sentAtMs = performance.now();
       const timer = setInterval(() => {
         const patienceMs = Math.max(MIN_PATIENCE_MS, PATIENCE_IN_LATENCIES * this.#latencyMs);
@@ -88,7 +97,8 @@ export class Batcher<Value> {
       return () => clearInterval(timer);
     };
     try {
-      const values = await this.options.send(keys, watch);
+      this.#queued.add(keys);
+      const values = await this.options.send(keys, watch).finally(() => this.#queued.delete(keys));
       this.#latencyMs = performance.now() - sentAtMs;
       for (const key of keys) {
         this.#suspects.delete(key);

@@ -8,6 +8,8 @@ const PLACE_HELD_MS = 500;
 const FIRST_GAP_MS = 50;
 const MAX_GAP_MS = 2000;
 const GAP_KEPT_PER_SUCCESS = 0.9;
+/** A wide gap has few successes to narrow it, so it also halves with each such time in which nothing was throttled. */
+const GAP_HALF_LIFE_MS = 1000;
 
 export type Done = (throttled: boolean) => void;
 
@@ -20,6 +22,7 @@ class Lane {
   gapMs = 0;
   nextAtMs = 0;
   widenedAtMs = Number.NEGATIVE_INFINITY;
+  narrowedAtMs = 0;
   timer: NodeJS.Timeout | undefined;
 }
 
@@ -66,9 +69,17 @@ export class Pacer {
     return (throttled) => {
       clearTimeout(timer);
       if (throttled) this.#slowDown(lane, startedMs);
-      else lane.gapMs = lane.gapMs < 1 ? 0 : lane.gapMs * GAP_KEPT_PER_SUCCESS;
+      else this.#speedUp(lane);
       vacate();
     };
+  }
+
+  #speedUp(lane: Lane): void {
+    const nowMs = performance.now();
+    const calmMs = nowMs - Math.max(lane.widenedAtMs, lane.narrowedAtMs);
+    const kept = Math.min(GAP_KEPT_PER_SUCCESS, 0.5 ** (calmMs / GAP_HALF_LIFE_MS));
+    lane.gapMs = lane.gapMs < 1 ? 0 : lane.gapMs * kept;
+    lane.narrowedAtMs = nowMs;
   }
 
   #slowDown(throttled: Lane, startedMs: number): void {

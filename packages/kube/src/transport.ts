@@ -61,6 +61,7 @@ export class Transport {
   readonly #options: TransportOptions;
   readonly #closing = new AbortController();
   readonly #connections: Connections;
+  readonly #answeredAtMs = new WeakMap<object, number>();
   readonly #credentials: Credentials;
   readonly #lanes: Record<Channel, Lane>;
   readonly #headers: Record<string, string | string[] | undefined>;
@@ -209,11 +210,16 @@ export class Transport {
         },
       });
       report(reply.status);
+      this.#answeredAtMs.set(pool, performance.now());
       return reply;
     } catch (error) {
       if (error instanceof TransportError && error.kind !== 'aborted') report(0);
-      // Its idle connections may be just as dead, and finding out would cost a timeout each.
-      if (error instanceof TransportError && error.kind === 'timeout') this.#connections.retire(channel, pool);
+      // Its idle connections may be just as dead, and finding out would cost a timeout each. But a pool that has answered
+      // meanwhile is only slow, and a handshake for every call would make it slower.
+      const silent = (this.#answeredAtMs.get(pool) ?? 0) < startedAtMs;
+      if (error instanceof TransportError && error.kind === 'timeout' && (silent || reader)) {
+        this.#connections.retire(channel, pool);
+      }
       throw error;
     }
   }
