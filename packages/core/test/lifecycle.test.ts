@@ -428,3 +428,30 @@ describe('a hold', () => {
     expect([s.removals(), s.terminatedAt()]).toEqual([['0 evict web 30', '500 evict logs 30'], 501]);
   });
 });
+
+describe('a deleted Node whose instance is verified late', () => {
+  it.each([59, 61, 200])('still has its pods told when the cloud first answers after %d s', (seconds) => {
+    const fateOf = ({ type }) => ({ delayMs: type === 'ReadProtection' ? seconds * 1000 : 0, fails: false });
+    const s = withStuckPod({ terminationGracePeriod: '60s' }, { fateOf });
+    s.sim.api.deleteNode(s.cluster.node('a'));
+    s.runTo(300);
+    expect(s.removals()[0]).toBe(`${seconds} delete db 2`);
+  });
+});
+
+describe('a force whose answer was lost in a restart', () => {
+  it('stays on record although the next process, on a stale snapshot, finds the pod gone', () => {
+    let forces = 0;
+    const fateOf = ({ type }) => ({
+      delayMs: type === 'Force' ? [Number.POSITIVE_INFINITY, 2000][forces++] : 0,
+      fails: false,
+    });
+    const s = withStuckPod({ terminationGracePeriod: '60s' }, { fateOf });
+    s.disrupt();
+    s.runTo(31);
+    s.sim.restart(0);
+    s.runTo(32);
+    s.sim.world.remove('pods', s.cluster.podsOn('a')[0]);
+    expect(s.finish().pods).toMatchObject([{ outcome: 'Forced', pdbs: ['default/db'], at: at(30) }]);
+  });
+});

@@ -29,6 +29,10 @@ export async function guard(context: Context, nodeName: string): Promise<void> {
     await cluster.rereadMembership(nodeName);
     if (claim) await cluster.reread('disruptions', { name: claim.disruption });
     action = guardActionFor(context, nodeName);
+  } else if (action?.type === 'CreateRecord' && cluster.disruptionsOf(nodeName).length > 0) {
+    // An earlier record may have removed the Node that a silent watch still shows.
+    await cluster.reread('nodes', { name: nodeName }, URGENT);
+    action = guardActionFor(context, nodeName);
   }
   const node = cluster.node(nodeName);
   if (!action || !node) return;

@@ -99,6 +99,12 @@ function advance(pass: Pass): void {
   }
 }
 
+/** A pass that could tell no pod to stop must not use up the overtime. A cordon that hangs past W gets it only once. */
+function couldTellPods({ phase, brake, nowMs, schedule }: Pass): boolean {
+  if (brake || phase === 'Verifying' || phase === 'Replacing') return false;
+  return phase !== 'Cordoning' || nowMs >= schedule.workloadsByMs;
+}
+
 function expiresAtMs({ record, status, cluster, policy }: Pass): number {
   const ttl =
     (cluster.pool(status.pool ?? '')?.drainPolicy ?? policy).ttlAfterFinished ?? DRAIN_DEFAULTS.ttlAfterFinished;
@@ -133,7 +139,7 @@ export function decide(input: RetireInput): Decision {
     interests: pass.interests,
     punctuality: {
       passAtMs: pass.nowMs,
-      workloadsByMs: pass.brake ? undefined : pass.schedule.workloadsByMs,
+      workloadsByMs: couldTellPods(pass) ? pass.schedule.workloadsByMs : undefined,
       overtimeUntilMs: pass.overtimeUntilMs,
     },
   };

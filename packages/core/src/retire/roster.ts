@@ -106,17 +106,23 @@ function outcomeOf(
 
   // The answer to a call can be lost, to a timeout or a crash. Then the pod and the stored request are the witnesses.
   const forced = { outcome: 'Forced', message: `deleted at its last call: ${entry.message ?? 'not evicted'}` } as const;
+  // A delete that got no answer may have landed, whatever a slower eviction or a later try went on to find.
+  const lastForce = journal.last(forceKey(entry.uid));
+  const forcedBefore = entry.forcingAt && entry.asked && entry.asked.at !== entry.forcingAt;
+  const mayHaveBroken = entry.pdbs && (forcedBefore || (lastForce && (lastForce.failures > 0 || lastForce.count > 1)));
   if (pod?.deletion) {
     // A kubelet that has stopped a pod deletes it again with grace 0, which a finalizer can leave on show.
     const when = (pod.deletion.graceSeconds === 0 && entry.asked) || toldAt(pod.deletion);
-    if (pod.deletion.byEviction) return { ...when, ...evicted(entry) };
+    if (pod.deletion.byEviction && !mayHaveBroken) return { ...when, ...evicted(entry) };
     if (entry.forcingAt) return { ...when, ...forced };
     return { ...toldAt(pod.deletion), outcome: 'Gone', message: 'deleted by someone else' };
   }
   const at = toTime(nowMs);
   if (pod) return pod.phase === 'Finished' ? { at, outcome: 'Gone', message: 'finished by itself' } : undefined;
   const foundGone = keys.some((key) => journal.outcome(key, 'Gone'));
-  if (entry.forcingAt && entry.pdbs && !foundGone) return { at: entry.forcingAt, ...entry.asked, ...forced };
+  if (entry.forcingAt && entry.pdbs && (mayHaveBroken || !foundGone)) {
+    return { at: entry.forcingAt, ...entry.asked, ...forced };
+  }
   const answered = journal.last(entry.forcingAt ? forceKey(entry.uid) : evictKey(entry.uid));
   if (entry.asked && !answered) {
     return { ...entry.asked, ...evicted(entry), message: 'the answer was lost in a restart, and the pod is gone' };

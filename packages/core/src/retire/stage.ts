@@ -81,7 +81,9 @@ function force(pass: Pass, stage: Stage, pod: Pod): boolean {
     // A PDB that has allowance now may lose it to another pod of this same pass.
     const pdbs = evictionVerdict(pod, selecting) === 'free' ? undefined : selecting.map(qualifiedName).sort();
     const message = pdbObstacle(pod, selecting)?.message ?? entry.message;
-    pass.roster.update(entry, { forcingAt: toTime(pass.nowMs), asked: askedNow(pass, stage, pod), pdbs, message });
+    // An earlier process may have forced it already, unseen by a stale snapshot. Its request stays on record.
+    const asked = (entry.forcingAt && entry.asked) || askedNow(pass, stage, pod);
+    pass.roster.update(entry, { forcingAt: toTime(pass.nowMs), asked, pdbs, message });
     pass.storeFirst = true;
   }
   pass.attempt(

@@ -1,8 +1,7 @@
 import { toTime } from '@lastcall/api';
-import { isWorkload, pdbsOf } from '../../model/index.ts';
+import { evictionVerdict, isWorkload, pdbsOf, qualifiedName } from '../../model/index.ts';
 import { staysToTheEnd } from '../cast.ts';
 import { isBraked } from '../deadline.ts';
-import { pdbObstacle } from '../evictions.ts';
 import { hooksOn } from '../marks.ts';
 import type { Pass, Step } from '../pass.ts';
 
@@ -14,7 +13,11 @@ function recordSurvivors(pass: Pass): void {
     const message = 'was still running when the instance was told to terminate';
     if (!entry.outcome) {
       const forced = Number.isFinite(deadlineMs) && !staysToTheEnd(pass, pod);
-      const pdbs = pdbObstacle(pod, pdbsOf(pass.cluster, pod))?.pdbs ?? entry.pdbs;
+      const selecting = pdbsOf(pass.cluster, pod);
+      // Nothing has taken this pod out of its PDB's allowance, which may not cover all that go down with the instance.
+      const verdict = evictionVerdict(pod, selecting);
+      const breaks = verdict !== 'free' && (forced || verdict !== 'spends');
+      const pdbs = breaks ? selecting.map(qualifiedName).sort() : entry.pdbs;
       pass.roster.update(entry, { outcome: forced ? 'Forced' : 'Left', at: toTime(pass.nowMs), pdbs, message });
     } else if (entry.outcome !== 'Forced' && pass.nowMs >= workloadsByMs) {
       // It was asked politely, so no PDB was broken.
