@@ -109,7 +109,9 @@ describe.concurrent('kubectl, in mid-drain,', () => {
     const s = await stage(world, 'joined', { pool: { terminationGracePeriod: '1h' } });
     await s.blocked('db');
     await s.disrupt();
-    const { deadline } = await s.phase('Draining');
+    const { deadline, startedAt } = await s.phase('Draining');
+    // A deletionTimestamp is rounded down, and in the second of the cordon would give the earlier deadline.
+    await waitFor('the next second', () => Date.now() > ms(startedAt) + 1000);
     await world.sandbox.kubectl(['delete', 'node', s.name, '--wait=false']);
     const record = await s.deletionRecord();
     expect(await cli('cancel', s.name)).toMatchObject({ code: 1, stderr: expect.stringContaining('being deleted') });

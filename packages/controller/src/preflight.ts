@@ -20,4 +20,5 @@ export async function preflight({ client, cloud, settings }: Context): Promise<v
     }
   }
   await cloud.checkAccess();
+  if (settings.interruptionQueue && !settings.dryRun) await cloud.openQueue(settings.interruptionQueue).check();
 }

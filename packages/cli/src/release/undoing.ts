@@ -100,6 +100,8 @@ export function halfDoneIn(record: Disruption): string[] {
   return [
     fate,
     groupLeftovers(record, instance),
+    status.replacement?.minimumBefore !== undefined &&
+      `the minimum size of Auto Scaling group ${status.group?.name} may be one too low; set it back to ${status.replacement.minimumBefore}`,
     action !== undefined &&
       !action.completed &&
       `Auto Scaling group ${action.group} terminates ${action.instanceID} when its hook ${action.hook} times out; drain it first`,
