@@ -21,6 +21,7 @@ export class AutoScaling implements Groups {
   });
 
   #growing: Promise<unknown> = Promise.resolve();
+  readonly #resizing = new Set<Promise<unknown>>();
 
   constructor(private readonly service: Service<typeof commands>) {}
 
@@ -43,7 +44,9 @@ export class AutoScaling implements Groups {
 
   async terminate(InstanceId: string, { shrink }: { shrink: boolean }): Promise<void> {
     const input = { InstanceId, ShouldDecrementDesiredCapacity: shrink };
-    await this.service.call('TerminateInstanceInAutoScalingGroup', input, { once: true, priority: 'urgent' });
+    const send = (): Promise<unknown> =>
+      this.service.call('TerminateInstanceInAutoScalingGroup', input, { once: true, priority: 'urgent' });
+    await (shrink ? this.#resize(send) : send());
   }
 
   async detach(AutoScalingGroupName: string, instanceId: string): Promise<void> {
@@ -52,11 +55,19 @@ export class AutoScaling implements Groups {
   }
 
   async attach(AutoScalingGroupName: string, instanceId: string): Promise<void> {
-    await this.service.call('AttachInstances', { AutoScalingGroupName, InstanceIds: [instanceId] }, { once: true });
+    const input = { AutoScalingGroupName, InstanceIds: [instanceId] };
+    await this.#resize(() => this.service.call('AttachInstances', input, { once: true }));
+  }
+
+  /** Growing reads a size and then sets one, so a change of size that landed in between would be overwritten. */
+  #resize(send: () => Promise<unknown>): Promise<unknown> {
+    const turn = this.#growing.then(send).finally(() => this.#resizing.delete(turn));
+    this.#resizing.add(turn);
+    return turn;
   }
 
   grow(name: string, from: number): Promise<void> {
-    const turn = this.#growing.then(() => this.#grow(name, from));
+    const turn = Promise.allSettled([this.#growing, ...this.#resizing]).then(() => this.#grow(name, from));
     this.#growing = turn.catch(() => {});
     return turn;
   }
