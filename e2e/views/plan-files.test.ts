@@ -29,7 +29,7 @@ it('prints the documented JSON from files alone, wherever the node is named', as
 });
 
 it('gives null for times that never come', async () => {
-  const stdin = TEXT.replace('{terminationGracePeriod: 1h}', '{}');
+  const stdin = TEXT.replace('{ terminationGracePeriod: 1h }', '{}');
   const { nodes } = JSON.parse((await offline(['plan', 'node-a', '-f', '-', '-o', 'json'], { stdin })).stdout);
   expect(nodes[0]).toMatchObject({ deadline: null, terminateAt: null });
   expect(nodes[0].pods[1]).toMatchObject({
@@ -80,7 +80,7 @@ it.for([
   ['{}', 'maxUnavailable: 1', AS_CREATED, 'evict', '12:00:00'],
 ])('reads a pod with status %s under a PDB with %s and status %s as meant', async ([pod, limit, pdb, action, time]) => {
   const stdin = `${TEXT.split('---')[0]}---
-{apiVersion: v1, kind: Node, metadata: {name: a, labels: {pool: general}}, status: {allocatable: {cpu: 2}}}
+{apiVersion: v1, kind: Node, metadata: {name: a, labels: { pool: general }}, status: {allocatable: {cpu: 2}}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: b}, spec: {nodeName: a}, status: ${pod}}
 ---
@@ -92,7 +92,7 @@ it.for([
 
 it.for([
   [['node-b'], TEXT, 'there is no node "node-b"'],
-  [['node-a'], TEXT.replace('labels: {pool: general}', 'labels: {}'), 'no NodePool selects node node-a'],
+  [['node-a'], TEXT.replace('labels: { pool: general }', 'labels: {}'), 'no NodePool selects node node-a'],
   [['node-a'], TEXT.split('---')[0], 'there is no Node in the files; only the files were read; add --live'],
   [['node-a'], '', 'no objects in -'],
   [['node-a', '--at', '2027-01-04 12:00'], TEXT, '--at: "2027-01-04 12:00" is neither a time'],
