@@ -24,12 +24,17 @@ const restricted = new WeakMap();
  * Starts the built controller as the user `lastcall`, who has exactly the chart's roles, and returns when it is ready.
  * It cannot outlive the test.
  */
-export async function startController(
+export async function startController(sandbox, options) {
+  if (!restricted.has(sandbox)) restricted.set(sandbox, useChartRoles(sandbox));
+  await restricted.get(sandbox);
+  return launchController(sandbox, options);
+}
+
+/** The same, with whatever rights the kubeconfig has, on a cluster that need not be a sandbox. */
+export async function launchController(
   sandbox,
   { args = [], kubeconfig = sandbox.controllerKubeconfig, env = {}, leaderElect = false } = {},
 ) {
-  if (!restricted.has(sandbox)) restricted.set(sandbox, useChartRoles(sandbox));
-  await restricted.get(sandbox);
   const flags = ['--cluster-name', sandbox.clusterName, '--http-address=127.0.0.1:0', `--leader-elect=${leaderElect}`];
   const child = new Child(process.execPath, [BIN, 'run', ...flags, ...args], {
     logPath: join(sandbox.directory, `lastcall-${++serial}.log`),

@@ -1,7 +1,7 @@
 import { crds, type NodeDisruptionStatus } from '@lastcall/api';
 import { type Cloud, scratchDirectory, startCloud, waitFor } from '@lastcall/sandbox';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { lastcall, startController } from '../../support/lastcall.ts';
+import { lastcall, launchController } from '../../support/lastcall.ts';
 import { nodePool } from '../../support/world.ts';
 import { type Cluster, openCluster } from './cluster.ts';
 import { serveAsInstance } from './instance.ts';
@@ -58,7 +58,7 @@ beforeAll(async () => {
   // The daemons that a cluster comes with would take a share of the shipper's time.
   const drainRules = [{ namespaces: ['kube-system'], behavior: 'Skip' }];
   await cluster.apply(nodePool('e2e', { drainRules }, { nodeSelector: { matchLabels: POOL_LABELS } }));
-  const controller = await startController(cluster);
+  const controller = await launchController(cluster);
   cleanUp.push(controller.kill);
 
   const started = () => readNotes(target).filter(({ event }) => event === 'started');
