@@ -34,7 +34,9 @@ async function movePods({ api }, { afterMs = 0, movedAfterMs }: NodePlan, node) 
   if (movedAfterMs === undefined) return;
   await sleep(afterMs + movedAfterMs);
   for (const pod of node.pods.filter((each) => each.pdb || each.protected)) {
-    await insist(`the move of ${pod.name}`, () => api.delete('Pod', pod.name));
+    // With a grace of 0 the pod would leave the API while it still ran, which no controller could see.
+    const options = { gracePeriodSeconds: Math.max(1, pod.graceSeconds) };
+    await insist(`the move of ${pod.name}`, () => api.delete('Pod', pod.name, options));
   }
 }
 
