@@ -14,27 +14,38 @@ const SOUND = target('sound', {
   daemons: ['logs', 'csi', 'cni'],
 });
 
+/** What the checker finds when a build with these bugs retires their nodes, and one node that is sound. */
+async function findingsWith(mutations) {
+  const plans = Object.entries(mutations).flatMap(([rule, { plan }]) => (plan ? target(rule, plan) : []));
+  const scratch = scratchDirectory();
+  try {
+    const { evidence } = await play([...plans, SOUND], { bin: await buildWith(mutations, scratch.path) });
+    return check(evidence);
+  } finally {
+    await scratch.remove();
+  }
+}
+
+// Two leaders race each other on every node, so that bug has a build of its own.
+const { 'two-leaders': twoLeaders, ...nodeBugs } = MUTATIONS;
+
 describe('in a build with a bug for each rule, the checker', () => {
   let findings = [];
   beforeAll(async () => {
-    const plans = Object.entries(MUTATIONS).flatMap(([rule, { plan }]) => (plan ? target(rule, plan) : []));
-    const scratch = scratchDirectory();
-    try {
-      const { evidence } = await play([...plans, SOUND], { bin: await buildWith(MUTATIONS, scratch.path) });
-      findings = check(evidence);
-    } finally {
-      await scratch.remove();
-    }
+    findings = await findingsWith(nodeBugs);
   });
 
-  it.for(RULES)('reports %s', (rule) => {
-    const nodes = findings.filter((finding) => finding.rule === rule).map(({ node }) => node);
-    expect(nodes).toContain(MUTATIONS[rule].plan && rule);
+  it.for(RULES.filter((rule) => rule !== 'two-leaders'))('reports %s', (rule) => {
+    expect(findings.filter((finding) => finding.rule === rule).map(({ node }) => node)).toContain(rule);
   });
 
-  it('reports nothing on the node that the bugs leave alone', () => {
-    expect(findings.filter(({ node }) => node === SOUND.name)).toEqual([]);
+  it('reports nothing on the node that the bugs leave alone, and no second leader', () => {
+    expect(findings.filter(({ node }) => node === SOUND.name || node === undefined)).toEqual([]);
   });
+});
+
+it('reports two-leaders in a build whose every replica leads', async () => {
+  expect((await findingsWith({ twoLeaders })).map(({ rule }) => rule)).toContain('two-leaders');
 });
 
 it('refuses a mutation whose text is no longer in the source', () => {
