@@ -31,10 +31,11 @@ export async function brokenPromises(sandbox) {
       broken.push(`${what} has grace 0 before its instance was terminated`);
     }
     if (kind !== 'delete' || gracePeriodSeconds === 0 || code >= 300) continue;
-    const announced = statuses.some(
-      (status) =>
-        status.timeMs < timeMs && status.deadline && status.pods?.some((pod) => pod.uid === uid && pod.forcingAt),
-    );
+    const announced = statuses.some((status) => {
+      const entry = status.timeMs < timeMs && status.deadline && status.pods?.find((pod) => pod.uid === uid);
+      const crowded = status.conditions?.some(({ type }) => type === 'Crowded');
+      return entry?.forcingAt || (crowded && Date.parse(entry?.forceAt) <= timeMs);
+    });
     if (!announced) broken.push(`${what} was forced without a deadline, or before that was on record`);
   }
   for (const { name, timeMs, requestObject } of nodeDeletes) {

@@ -129,6 +129,15 @@ export class LiveCluster implements Cluster {
     ]);
   }
 
+  /** Reads afresh, for all nodes at once, wherever a hold or a cancel could have been written. */
+  async rereadBrakes(options?: CallOptions): Promise<void> {
+    const update = async (kind: 'nodes' | 'disruptions'): Promise<unknown> => {
+      const outdated: readonly { name: string }[] = await this.caches[kind].outdated(options);
+      return Promise.all(outdated.map((object) => this.reread(kind, object, options)));
+    };
+    await Promise.all([this.#poolReads.ask(undefined, options?.signal), update('nodes'), update('disruptions')]);
+  }
+
   /** Afterwards the snapshot shows every pod that was on the node when this was called. */
   rereadPodsOn(nodeName: string, options?: CallOptions): Promise<void> {
     if (this.caches.pods.size <= FEW_PODS) return this.#readPodsOn(nodeName, options);

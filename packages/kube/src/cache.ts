@@ -106,6 +106,20 @@ export class Cache<Raw, T extends Identified> {
     this.#store.sweep(slice ? this.byIndex(slice.index, slice.value) : this.values(), uids, version);
   }
 
+  /** The objects of which the server has a newer version than this cache. It reads only their metadata. */
+  async outdated(options?: CallOptions): Promise<T[]> {
+    const found = new Set<T>();
+    const compare = ({ items }: Page<Raw>): void => {
+      for (const { name, namespace, resourceVersion } of items.map(identityOf)) {
+        const held = this.get(name, namespace);
+        if (held && isNewer(resourceVersion, held.resourceVersion)) found.add(held);
+      }
+    };
+    const { selection = {} } = this.#options;
+    await this.#client.eachPage(this.#resource, selection, compare, { ...options, metadataOnly: true });
+    return [...found];
+  }
+
   /**
    * Says whether the watch has, within `waitMs`, delivered all that happened before this call. Only a later change to the
    * resource can prove that, so in a quiet cluster the answer is no. It costs the server the read of one key.

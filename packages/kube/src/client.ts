@@ -21,6 +21,8 @@ export interface Selection {
 
 export interface ListOptions extends CallOptions {
   readonly pageSize?: number;
+  /** Each item has its metadata and nothing else. */
+  readonly metadataOnly?: boolean;
 }
 
 /** Part of a list. Every part has the same resourceVersion: together they are one consistent snapshot. */
@@ -58,6 +60,7 @@ const patchContentTypes = {
 } as const;
 
 const defaultPageSize = 500;
+const metadataListType = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 
 /** Loads the configuration and the credentials. The server is first contacted by the first call. */
 export async function connect(options: ConnectOptions): Promise<KubeClient> {
@@ -207,7 +210,8 @@ export class KubeClient {
 function pageRequest(resource: Resource, selection: Selection, options: ListOptions, token?: string): Request {
   const { namespace, labelSelector, fieldSelector } = selection;
   const query = { labelSelector, fieldSelector, limit: options.pageSize ?? defaultPageSize, continue: token };
-  return { ...options, method: 'GET', path: pathOf(resource, { namespace }), query };
+  const accept = options.metadataOnly ? metadataListType : undefined;
+  return { ...options, method: 'GET', path: pathOf(resource, { namespace }), query, accept };
 }
 
 /** Without a name the path would be the collection's, and a DELETE there takes every object in it. */

@@ -2,10 +2,12 @@ import { type Effect, inTurn, isActive, type Kind, Triggers } from '@lastcall/co
 import { WorkQueue, type WorkResult } from '@lastcall/kube';
 import type { Context, Loop } from '../context.ts';
 import { describeError } from '../errors.ts';
+import { URGENT } from './carry-out.ts';
 import { Convoy } from './convoy.ts';
 import { guard } from './guard-node.ts';
 import { PodRemover } from './pod-remover.ts';
 import { RecordRunner } from './record-runner.ts';
+import { Rush } from './rush.ts';
 
 const CONCURRENCY = 64;
 /** A pass looks at every pod of its node, so news of single pods is gathered for a moment after each. */
@@ -16,7 +18,12 @@ export function startRetiring(context: Context): Loop {
   const { cluster, log, nowMs } = context;
   const triggers = new Triggers(cluster);
   const runners = new Map<string, { name: string; runner: RecordRunner }>();
-  const crew = { pods: new PodRemover(context), convoy: new Convoy(), inFlight: () => runners.size };
+  const crew = {
+    pods: new PodRemover(context),
+    convoy: new Convoy(),
+    rush: new Rush((signal) => cluster.rereadBrakes({ ...URGENT, signal }), nowMs),
+    inFlight: () => runners.size,
+  };
   const passedAtMs = new Map<string, number>();
   const onError = (node: string, error: unknown): void =>
     log.warn({ node, error: describeError(error) }, 'a write failed; retrying');
@@ -83,14 +90,8 @@ export function startRetiring(context: Context): Loop {
     async stop(): Promise<void> {
       unsubscribe();
       await Promise.all([queue.stop(), guards.stop()]);
-      await Promise.allSettled(
-        [...runners].map(([uid, { name, runner }]) =>
-          runner.stop(() => {
-            const record = cluster.caches.disruptions.get(name);
-            return record?.uid === uid ? record : undefined;
-          }),
-        ),
-      );
+      crew.convoy.depart();
+      await Promise.allSettled([...runners].map(([uid, { name, runner }]) => runner.stop({ name, uid })));
     },
   };
 }

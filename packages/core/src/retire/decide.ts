@@ -10,6 +10,7 @@ import {
   toTime,
 } from '@lastcall/api';
 import { replace } from '../group/replace.ts';
+import { cancelAwaitsCloud, isForetold, noteCrowd, presumeForcing } from './crowd.ts';
 import { keepTime, scheduleOf } from './deadline.ts';
 import type { Effect } from './effects.ts';
 import { interruptOf } from './interrupts.ts';
@@ -56,7 +57,11 @@ export interface Decision {
    * against a cancel that the snapshot has not shown yet. Without it the status may be stored later.
    */
   readonly storeFirst: boolean;
+  /** The stored status has announced these effects, so a fresh read of the record may stand in for `storeFirst`. */
+  readonly foretold: boolean;
   readonly effects: readonly Effect[];
+  /** A hold is in force, so a forced deletion or a termination that has not been sent yet must not be. */
+  readonly held: boolean;
   /** What should become of the record itself: `pinned` by the finalizer, `free` of it, or deleted as `expired`. */
   readonly record: 'pinned' | 'free' | 'expired';
   /** When to decide again if nothing changes before; Infinity for never. */
@@ -125,15 +130,20 @@ export function decide(input: RetireInput): Decision {
   const finished = isFinal(pass.phase);
   if (!finished) {
     pass.schedule = scheduleOf(pass.status);
+    presumeForcing(pass);
     pass.roster.settle(pass.pods, pass.journal, pass.nowMs);
-    advance(pass);
+    if (!cancelAwaitsCloud(pass)) advance(pass);
+    if (input.crowded) noteCrowd(pass);
     applyMarks(pass);
   }
   const record = fateOf(pass);
+  const storeFirst = pass.storeFirst || pass.roster.grew;
   return {
     status: finished ? input.record.status : statusOf(pass),
-    storeFirst: pass.storeFirst || pass.roster.grew,
+    storeFirst,
+    foretold: storeFirst && isForetold(pass),
     effects: isFinal(pass.phase) ? [] : pass.effects,
+    held: pass.brake !== undefined,
     record,
     wakeAtMs: pass.wakeAtMs,
     interests: pass.interests,

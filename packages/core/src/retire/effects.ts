@@ -21,6 +21,8 @@ export interface Force {
   readonly key: string;
   readonly pod: Pod;
   readonly endMs: number;
+  /** The snapshot says that a PDB will refuse the eviction. */
+  readonly blocked: boolean;
 }
 
 export type KubeEffect =
@@ -55,7 +57,7 @@ export type Outcome =
   | { readonly type: 'Gone' }
   /** A PDB has no allowance for the eviction. */
   | { readonly type: 'Refused'; readonly message: string }
-  /** The object changed under the call, and the snapshot has caught up. */
+  /** The object changed under the call and the snapshot has caught up, or the call was withdrawn unsent. */
   | { readonly type: 'Stale' }
   | { readonly type: 'Failed'; readonly message: string; readonly code?: string }
   | CloudOutcome;

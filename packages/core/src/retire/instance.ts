@@ -16,7 +16,8 @@ export function instanceSubject(pass: Pass): { kind: 'Instance'; name: string } 
 }
 
 function pollIntervalMs(pass: Pass): number {
-  if (pass.phase === 'Terminating') {
+  const isYetToAsk = pass.journal.isRunning(TERMINATE_KEY) && !pass.journal.last(TERMINATE_KEY);
+  if (pass.phase === 'Terminating' && !isYetToAsk) {
     return pass.nowMs - pass.enteredAtMs('Terminating') < MINUTE_MS / 2 ? SECOND_MS : 5 * SECOND_MS;
   }
   return pass.phase === 'Verifying' || !pass.node?.ready ? 2 * SECOND_MS : 10 * SECOND_MS;

@@ -1,5 +1,6 @@
 import { isVoluntary, MINUTE_MS, toMs } from '@lastcall/api';
 import { hasDoNotDisrupt, protectionOf, qualifiedName } from '../model/index.ts';
+import { wasTerminatedUnrecorded } from './crowd.ts';
 import { isInstanceGone } from './instance.ts';
 import { type Finding, isCancellable, nextPhase } from './machine.ts';
 import type { Pass } from './pass.ts';
@@ -12,7 +13,7 @@ function whyNotCancellable(pass: Pass): string | undefined {
   if (phase === 'Undoing' || phase === 'Cancelled' || phase === 'Failed') return undefined;
   const deleting = pass.status.target ? pass.nodeIsBeingDeleted : pass.successor?.deletedAtMs !== undefined;
   if (deleting) return 'the Node is being deleted';
-  return isCancellable(phase) ? undefined : 'termination was already requested';
+  return isCancellable(phase) && !wasTerminatedUnrecorded(pass) ? undefined : 'termination was already requested';
 }
 
 function operatorCancel(pass: Pass): Finding | undefined {

@@ -34,6 +34,8 @@ export interface RetireInput {
   readonly journal: Journal;
   readonly settings: RetireSettings;
   readonly nowMs: number;
+  /** So many nodes are in flight that their writes could make each other late. */
+  readonly crowded?: boolean;
 }
 
 /** The work of one phase. It returns what it found, or nothing to stay where it is. */

@@ -75,19 +75,20 @@ function force(pass: Pass, stage: Stage, pod: Pod): boolean {
   if (!holds) return false;
 
   const entry = pass.roster.enrol(pod, stage.role(pod));
-  const firstTry = !pass.journal.last(key) && !pass.journal.isRunning(key);
+  const selecting = pdbsOf(pass.cluster, pod);
+  const obstacle = pdbObstacle(pod, selecting);
+  const firstTry = (!entry.forcingAt || !pass.journal.last(key)) && !pass.journal.isRunning(key);
   if (firstTry) {
-    const selecting = pdbsOf(pass.cluster, pod);
     // A PDB that has allowance now may lose it to another pod of this same pass.
     const pdbs = evictionVerdict(pod, selecting) === 'free' ? undefined : selecting.map(qualifiedName).sort();
-    const message = pdbObstacle(pod, selecting)?.message ?? entry.message;
+    const message = obstacle?.message ?? entry.message;
     // An earlier process may have forced it already, unseen by a stale snapshot. Its request stays on record.
     const asked = (entry.forcingAt && entry.asked) || askedNow(pass, stage, pod);
     pass.roster.update(entry, { forcingAt: toTime(pass.nowMs), asked, pdbs, message });
     pass.storeFirst = true;
   }
   pass.attempt(
-    { type: 'Force', key, pod, endMs: stage.endMs },
+    { type: 'Force', key, pod, endMs: stage.endMs, blocked: obstacle !== undefined },
     retryAtMs(pass.journal.last(key), SLOWEST_FORCE_RETRY_MS),
   );
   const [reason, message] = failure
@@ -95,6 +96,13 @@ function force(pass: Pass, stage: Stage, pod: Pod): boolean {
     : ['Forcing', 'last call'];
   pass.block({ ...subject(pod), reason, message }, stage.endMs);
   return true;
+}
+
+/** A hold has put off a last call that had come. Unless a delete was sent, the pod is no longer being forced. */
+function callOffForcing({ roster, journal }: Pass, pod: Pod): void {
+  const [entry, key] = [roster.get(pod), forceKey(pod.uid)];
+  if (!entry?.forcingAt || journal.isRunning(key) || journal.outcome(key, 'Failed')) return;
+  roster.update(entry, { forcingAt: undefined, asked: undefined });
 }
 
 /** Keeps the condition that says since when pods have been stuck. Call it once in a phase's pass. */
@@ -136,6 +144,7 @@ export function runStage(pass: Pass, stage: Stage): Progress {
     }
   }
 
+  for (const pod of waiting) callOffForcing(pass, pod);
   const [lowest = []] = [...holding, ...waiting].map(stage.rank).sort(compareRanks);
   const inTurn = waiting.filter((pod) => compareRanks(stage.rank(pod), lowest) === 0);
   const obstacles = takeTurn(pass, stage, inTurn);

@@ -1,0 +1,69 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type NodeDisruptionStatus, SECOND_MS } from '@lastcall/api';
+import type { Disruption } from '@lastcall/core';
+import type { Context } from '../context.ts';
+import type { Crew } from './crew.ts';
+import { storeStatus } from './records.ts';
+
+/**
+ * A status that no effect waits for is stored this long after it changed, so a drain costs a few writes and not one per
+ * pod. The more nodes are in flight, the longer: the API server's time then goes to the writes that are waited for.
+ */
+const DELAY = { leastMs: 400, perNodeMs: 10, mostMs: 5000, behindForcesMs: 15_000 } as const;
+const PATIENCE = { leastMs: 2000, mostMs: 60_000 } as const;
+
+export function differs(status: NodeDisruptionStatus, record: Disruption): boolean {
+  // JSON drops the fields that are undefined, as the API server would.
+  return status !== record.status && !isDeepStrictEqual(JSON.parse(JSON.stringify(status)), record.status);
+}
+
+/** Stores the statuses of one record, and knows when one that nothing waits for is due. */
+export class StatusWriter {
+  readonly #context: Context;
+  readonly #crew: Crew;
+  #bookedAtMs: number | undefined;
+  /** A status that was acted on and is not stored yet. Until it is, decisions go on from this one. */
+  ahead: NodeDisruptionStatus | undefined;
+
+  constructor(context: Context, crew: Crew) {
+    this.#context = context;
+    this.#crew = crew;
+  }
+
+  /** 0 when no write is booked. Forced deletions go first, for a while. */
+  get dueAtMs(): number {
+    if (this.#bookedAtMs === undefined) return 0;
+    if (!this.#crew.pods.isBehind) return this.#bookedAtMs;
+    const againAtMs = Math.max(this.#bookedAtMs, this.#context.nowMs() + SECOND_MS);
+    return Math.min(againAtMs, this.#bookedAtMs + DELAY.behindForcesMs);
+  }
+
+  book(): void {
+    const { leastMs, perNodeMs, mostMs } = DELAY;
+    this.#bookedAtMs ??= this.#context.nowMs() + Math.min(mostMs, leastMs + perNodeMs * this.#crew.inFlight());
+  }
+
+  /** The record shows all that there is to store. */
+  settle(): void {
+    this.#bookedAtMs = undefined;
+    this.ahead = undefined;
+  }
+
+  /**
+   * False when the status is not known to be stored. A write that hangs is left behind at `neededAtMs`, before it can make
+   * a deadline late. It names the version of the record, so of it and its repeat only one can succeed.
+   */
+  async store(record: Disruption, status: NodeDisruptionStatus, neededAtMs: number): Promise<boolean> {
+    let timer: NodeJS.Timeout | undefined;
+    const stored = await new Promise<boolean>((resolve, reject) => {
+      const onSend = (): void => {
+        if (!status.deadline) return;
+        const patienceMs = Math.min(PATIENCE.mostMs, Math.max(PATIENCE.leastMs, neededAtMs - this.#context.nowMs()));
+        timer ??= setTimeout(resolve, patienceMs, false);
+      };
+      storeStatus(this.#context, record, status, onSend).then(resolve, reject);
+    }).finally(() => clearTimeout(timer));
+    if (stored) this.settle();
+    return stored;
+  }
+}
