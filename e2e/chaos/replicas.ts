@@ -1,40 +1,25 @@
-import { join } from 'node:path';
-import { Child, waitFor } from '@lastcall/sandbox';
+import { waitFor } from '@lastcall/sandbox';
 import { useChartRoles } from '../support/chart-roles.ts';
-import { BIN } from '../support/lastcall.ts';
+import { launchController } from '../support/lastcall.ts';
 
 const SKEW_CLOCK = new URL('skew-clock.js', import.meta.url);
-
-/** Starts any build of the controller, and returns when it is ready. */
-async function startBuild(sandbox, { bin = BIN, logName, env }) {
-  const args = [bin, 'run', '--cluster-name', sandbox.clusterName, '--http-address=127.0.0.1:0'];
-  const child = new Child(process.execPath, args, { logPath: join(sandbox.directory, logName), env });
-  const logs = () => (child.log().match(/^\{.*\}$/gm) ?? []).map((line) => JSON.parse(line));
-  await waitFor(`${logName} to say ready`, () => {
-    child.assertRunning();
-    return logs().some(({ msg }) => msg === 'ready');
-  });
-  return { child, logs };
-}
 
 /** One of the two controllers. It has a user and a proxy of its own, so that the audit log tells the two apart. */
 async function startReplica(sandbox, user, { bin, skewMs }) {
   await useChartRoles(sandbox, { user });
   const proxy = await sandbox.apiProxy({ user });
-  const env = {
-    ...sandbox.env(proxy.kubeconfig),
-    NODE_OPTIONS: `--import=${SKEW_CLOCK}`,
-    CLOCK_SKEW_MS: String(skewMs),
-  };
+  const env = { NODE_OPTIONS: `--import=${SKEW_CLOCK}`, CLOCK_SKEW_MS: String(skewMs) };
   const replica = {
     user,
     proxy,
     /** Every process that it has been, the present one last. */
     lives: [],
-    signal: (name) => process.kill(replica.lives.at(-1).child.pid, name),
+    signal: (name) => replica.lives.at(-1).signal(name),
     async start() {
       await replica.lives.at(-1)?.child.exited;
-      replica.lives.push(await startBuild(sandbox, { bin, env, logName: `${user}-${replica.lives.length}.log` }));
+      replica.lives.push(
+        await launchController(sandbox, { bin, env, kubeconfig: proxy.kubeconfig, leaderElect: true }),
+      );
     },
   };
   await replica.start();

@@ -30,13 +30,13 @@ export async function startController(sandbox, options) {
   return launchController(sandbox, options);
 }
 
-/** The same, with whatever rights the kubeconfig has, on a cluster that need not be a sandbox. */
+/** The same, with whatever rights the kubeconfig has, on a cluster that need not be a sandbox. `bin` is any build. */
 export async function launchController(
   sandbox,
-  { args = [], kubeconfig = sandbox.controllerKubeconfig, env = {}, leaderElect = false } = {},
+  { args = [], kubeconfig = sandbox.controllerKubeconfig, env = {}, leaderElect = false, bin = BIN } = {},
 ) {
   const flags = ['--cluster-name', sandbox.clusterName, '--http-address=127.0.0.1:0', `--leader-elect=${leaderElect}`];
-  const child = new Child(process.execPath, [BIN, 'run', ...flags, ...args], {
+  const child = new Child(process.execPath, [bin, 'run', ...flags, ...args], {
     logPath: join(sandbox.directory, `lastcall-${++serial}.log`),
     env: { ...sandbox.env(kubeconfig), ...env },
   });
