@@ -1,32 +1,8 @@
 import { WATCHED } from '@lastcall/controller';
-import {
-  type Kind,
-  MemoryCluster,
-  projectAttachment,
-  projectDeployment,
-  projectDisruption,
-  projectNode,
-  projectPdb,
-  projectPod,
-  projectPool,
-  projectVolume,
-  projectVolumeClaim,
-} from '@lastcall/core';
+import { type Kind, MemoryCluster, PROJECTIONS } from '@lastcall/core';
 import { connect, type KubeClient } from '@lastcall/kube';
 import type { ConnectionOptions } from './options.ts';
 import { VERSION } from './version.ts';
-
-const PROJECTIONS: Record<Kind, (raw: never) => unknown> = {
-  pools: projectPool,
-  disruptions: projectDisruption,
-  nodes: projectNode,
-  pods: projectPod,
-  pdbs: projectPdb,
-  attachments: projectAttachment,
-  volumeClaims: projectVolumeClaim,
-  volumes: projectVolume,
-  deployments: projectDeployment,
-};
 
 /** Runs `work` with a client whose clock is the API server's, and closes it afterwards. */
 export async function withClient<T>(

@@ -11,15 +11,7 @@ import {
   type Pdb,
   type Pod,
   type Pool,
-  projectAttachment,
-  projectDeployment,
-  projectDisruption,
-  projectNode,
-  projectPdb,
-  projectPod,
-  projectPool,
-  projectVolume,
-  projectVolumeClaim,
+  PROJECTIONS,
   type Volume,
   type VolumeClaim,
 } from '@lastcall/core';
@@ -63,11 +55,10 @@ export class LiveCluster implements Cluster {
   constructor(client: KubeClient, onError: (kind: Kind, error: unknown) => void) {
     const cache = <K extends Kind>(
       kind: K,
-      project: (raw: never) => Kinds[K],
       indexes?: Record<string, (item: Kinds[K]) => string>,
     ): Cache<unknown, Kinds[K]> =>
       new Cache(client, WATCHED[kind], {
-        project: project as (raw: unknown) => Kinds[K],
+        project: PROJECTIONS[kind] as (raw: unknown) => Kinds[K],
         indexes,
         onError: (error) => onError(kind, error),
         onChange: (before, after) => {
@@ -76,15 +67,15 @@ export class LiveCluster implements Cluster {
       });
     this.#client = client;
     this.caches = {
-      pools: cache('pools', projectPool),
-      disruptions: cache('disruptions', projectDisruption, { node: (record) => record.spec.nodeName }),
-      nodes: cache('nodes', projectNode),
-      pods: cache('pods', projectPod, { node: (pod) => pod.nodeName, namespace: (pod) => pod.namespace }),
-      pdbs: cache('pdbs', projectPdb, { namespace: (pdb) => pdb.namespace }),
-      attachments: cache('attachments', projectAttachment, { node: (attachment) => attachment.nodeName }),
-      volumeClaims: cache('volumeClaims', projectVolumeClaim),
-      volumes: cache('volumes', projectVolume),
-      deployments: cache('deployments', projectDeployment),
+      pools: cache('pools'),
+      disruptions: cache('disruptions', { node: (record) => record.spec.nodeName }),
+      nodes: cache('nodes'),
+      pods: cache('pods', { node: (pod) => pod.nodeName, namespace: (pod) => pod.namespace }),
+      pdbs: cache('pdbs', { namespace: (pdb) => pdb.namespace }),
+      attachments: cache('attachments', { node: (attachment) => attachment.nodeName }),
+      volumeClaims: cache('volumeClaims'),
+      volumes: cache('volumes'),
+      deployments: cache('deployments'),
     };
   }
 

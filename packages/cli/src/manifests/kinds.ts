@@ -7,16 +7,7 @@ import {
   nodePoolSpecSchema,
   nodePoolStatusSchema,
 } from '@lastcall/api';
-import {
-  type Identity,
-  type MemoryCluster,
-  projectAttachment,
-  projectDeployment,
-  projectDisruption,
-  projectPool,
-  projectVolume,
-  projectVolumeClaim,
-} from '@lastcall/core';
+import { type Identity, type MemoryCluster, PROJECTIONS } from '@lastcall/core';
 import type { z } from 'zod';
 import * as builtIn from './check/built-in.ts';
 import { objectSchema } from './check/fields.ts';
@@ -33,22 +24,22 @@ export interface Kind {
   prepare(object: Fields): (cluster: MemoryCluster) => void;
 }
 
-interface Definition<Model, Wire> extends Omit<Kind, 'prepare'> {
+interface Definition<Model> extends Omit<Kind, 'prepare'> {
   table(cluster: MemoryCluster): { get(name: string, namespace?: string): Model | undefined; set(item: Model): void };
-  project(object: Wire): Model;
+  project(object: never): Model;
   /** For each field that the server fills in: the parts of the model that are kept when a manifest lacks it. */
   readonly keeps?: Readonly<Record<string, readonly (keyof NoInfer<Model>)[]>>;
 }
 
-function define<Model extends Identity & { namespace?: string; annotations?: object }, Wire>(
-  definition: Definition<Model, Wire>,
+function define<Model extends Identity & { namespace?: string; annotations?: object }>(
+  definition: Definition<Model>,
 ): Kind {
   const { table, project, keeps, ...kind } = definition;
   const kept = Object.entries<readonly (keyof Model)[]>({ 'metadata.uid': ['uid', 'resourceVersion'], ...keeps });
   return {
     ...kind,
     prepare(object): ReturnType<Kind['prepare']> {
-      const next = project(object as Wire);
+      const next = project(object as never);
       const lacking = kept.flatMap(([field, parts]) => (valueAt(object, field.split('.')) === undefined ? parts : []));
       return (cluster) => {
         const live = table(cluster).get(next.name, next.namespace);
@@ -72,7 +63,7 @@ export const KINDS: readonly Kind[] = [
     namespaced: false,
     schema: objectSchema(nodePoolSpecSchema, nodePoolStatusSchema),
     table: ({ tables }) => tables.pools,
-    project: projectPool,
+    project: PROJECTIONS.pools,
     keeps: { ...created, 'metadata.generation': ['generation'], status: ['status'] },
   }),
   define({
@@ -81,7 +72,7 @@ export const KINDS: readonly Kind[] = [
     namespaced: false,
     schema: objectSchema(nodeDisruptionSpecSchema, nodeDisruptionStatusSchema),
     table: ({ tables }) => tables.disruptions,
-    project: projectDisruption,
+    project: PROJECTIONS.disruptions,
     keeps: {
       ...created,
       'metadata.uid': ['uid', 'resourceVersion', 'generation', 'deleted', 'finalizers', 'chosenBy', 'admittedAtMs'],
@@ -131,7 +122,7 @@ export const KINDS: readonly Kind[] = [
     namespaced: true,
     schema: builtIn.deploymentSchema,
     table: ({ tables }) => tables.deployments,
-    project: projectDeployment,
+    project: PROJECTIONS.deployments,
     keeps: { 'spec.replicas': ['replicas'] },
   }),
   define({
@@ -140,7 +131,7 @@ export const KINDS: readonly Kind[] = [
     namespaced: true,
     schema: builtIn.volumeClaimSchema,
     table: ({ tables }) => tables.volumeClaims,
-    project: projectVolumeClaim,
+    project: PROJECTIONS.volumeClaims,
     keeps: { 'spec.volumeName': ['volumeName'] },
   }),
   define({
@@ -149,7 +140,7 @@ export const KINDS: readonly Kind[] = [
     namespaced: false,
     schema: builtIn.volumeSchema,
     table: ({ tables }) => tables.volumes,
-    project: projectVolume,
+    project: PROJECTIONS.volumes,
   }),
   define({
     kind: 'VolumeAttachment',
@@ -157,6 +148,6 @@ export const KINDS: readonly Kind[] = [
     namespaced: false,
     schema: builtIn.attachmentSchema,
     table: ({ tables }) => tables.attachments,
-    project: projectAttachment,
+    project: PROJECTIONS.attachments,
   }),
 ];

@@ -10,5 +10,6 @@ export * from './pdb.ts';
 export * from './pod.ts';
 export * from './pod-rules.ts';
 export * from './pool.ts';
+export * from './projections.ts';
 export * from './shared.ts';
 export * from './storage.ts';
