@@ -1,11 +1,5 @@
 import { z } from 'zod';
 import { time } from './fields.ts';
-import { GROUP } from './keys.ts';
-
-export const DEFAULT_LIFECYCLE_HOOK = 'lastcall';
-
-/** On a replacement Node whose scale-down-disabled is Lastcall's to remove: the disruption that it was brought up for. */
-export const REPLACEMENT_FOR = `${GROUP}/replacement-for`;
 
 const lifecycleActionSchema = z.strictObject({
   group: z.string().max(255),

@@ -32,6 +32,8 @@ export const ANNOTATIONS = {
   maintenanceAt: `${GROUP}/maintenance-at`,
   /** On a Node: when the cloud recommended moving off it. */
   rebalanceRecommendedAt: `${GROUP}/rebalance-recommended-at`,
+  /** On a replacement Node whose scale-down-disabled is Lastcall's to remove: the disruption it was brought up for. */
+  replacementFor: `${GROUP}/replacement-for`,
   surge: `${GROUP}/surge`,
   /** On a pod taken out of its ReplicaSet: that ReplicaSet's name, from which the label can be put back. */
   surgedFrom: `${GROUP}/surged-from`,

@@ -1,4 +1,4 @@
-import { CloudError } from '@lastcall/core';
+import { CLUSTER_TAGS, CloudError } from '@lastcall/core';
 
 const THROTTLED =
   /^(RequestLimitExceeded|Throttling(Exception)?|RequestThrottled(Exception)?|TooManyRequestsException)$/;
@@ -50,7 +50,7 @@ export function toAwsError(action: string, thrown: unknown, clusterName: string)
 
   if (THROTTLED.test(code) || status === 429) return failure('Throttled', `is being throttled (${code})`);
   if (DENIED.test(code)) {
-    const scope = SCOPED_BY_TAG.test(action) ? `, and check for the tag kubernetes.io/cluster/${clusterName}` : '';
+    const scope = SCOPED_BY_TAG.test(action) ? `, and check for the tag ${CLUSTER_TAGS.prefix}${clusterName}` : '';
     return failure('Denied', `was denied (${code}); grant ${action} to Lastcall's IAM role${scope}`);
   }
   if (BAD_CREDENTIALS.test(code)) return failure('NoAccess', `failed: AWS rejected the credentials (${code}): ${said}`);

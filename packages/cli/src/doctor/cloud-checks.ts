@@ -1,4 +1,5 @@
 import {
+  CLUSTER_TAGS,
   type Cloud,
   CloudError,
   INSTANCE_TAGS,
@@ -10,14 +11,13 @@ import {
 import { count } from '../terminal/count.ts';
 import type { Check } from './check.ts';
 
-const CLUSTER_TAG = 'kubernetes.io/cluster/';
 /** Asked for when there is no node, so that access is tried all the same. */
 const NO_SUCH_INSTANCE = 'i-00000000000000000';
 
 function clusterNamesOf({ tags }: Instance): string[] {
   const names = Object.entries(tags).flatMap(([key, value]) => {
-    if (key === 'eks:cluster-name') return value;
-    return key.startsWith(CLUSTER_TAG) ? key.slice(CLUSTER_TAG.length) : [];
+    if (key === CLUSTER_TAGS.eks) return value;
+    return key.startsWith(CLUSTER_TAGS.prefix) ? key.slice(CLUSTER_TAGS.prefix.length) : [];
   });
   return [...new Set(names)];
 }

@@ -1,4 +1,4 @@
-import { describeProblem, durationProblem, NEVER, parseDuration, parseTime } from '@lastcall/api';
+import { describeProblem, durationProblem, NEVER, NEVER_MS, parseDuration, parseTime } from '@lastcall/api';
 import {
   type Cluster,
   type ForecastOptions,
@@ -22,7 +22,6 @@ import { planData } from './report.ts';
 import { readSnapshot, type Snapshot, splitArguments } from './snapshot.ts';
 import { planText } from './text.ts';
 
-const NEVER_MS = Number.POSITIVE_INFINITY;
 const LIVE_HINT = 'only the files were read; add --live to lay them over the cluster';
 
 /** Reads --at, which may count from a time that is not known yet. */

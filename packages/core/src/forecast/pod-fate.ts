@@ -1,10 +1,8 @@
-import { type DrainPolicy, type PodEntry, toMs } from '@lastcall/api';
+import { type DrainPolicy, NEVER_MS, type PodEntry, toMs } from '@lastcall/api';
 import { drainRuleFor, isDaemon, isSkipped, type Pod, wholeGraceSeconds } from '../model/index.ts';
 import type { PodForecast } from './forecast.ts';
 import type { PodRequest } from './sim-api.ts';
 import type { Latest } from './worst-case.ts';
-
-const NEVER_MS = Number.POSITIVE_INFINITY;
 
 /** All that the simulations showed of one pod. */
 export interface Evidence {

@@ -1,4 +1,4 @@
-import { isFinal, type PodEntry, toMs } from '@lastcall/api';
+import { isFinal, NEVER_MS, type PodEntry, toMs } from '@lastcall/api';
 import { type Disruption, isLeading, type Pod, pdbsOf, qualifiedName } from '../model/index.ts';
 import { scheduleOf } from '../retire/deadline.ts';
 import { pdbObstacle } from '../retire/evictions.ts';
@@ -9,7 +9,6 @@ import type { PodRequest } from './sim-api.ts';
 import type { Simulation } from './simulation.ts';
 import { type Latest, worstCase } from './worst-case.ts';
 
-const NEVER_MS = Number.POSITIVE_INFINITY;
 const WAIT_KINDS: ReadonlySet<string> = new Set(['Hook', 'Hold', 'Volume', 'LoadBalancer']);
 
 /** What has been seen of one disruption. */

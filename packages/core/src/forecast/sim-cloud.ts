@@ -1,4 +1,5 @@
 import type { CloudEffect, Instance } from '../cloud/index.ts';
+import { CLUSTER_TAGS } from '../cloud/ownership.ts';
 import type { Node } from '../model/index.ts';
 import type { Outcome } from '../retire/effects.ts';
 import type { SimulatedPods } from './sim-pods.ts';
@@ -75,7 +76,7 @@ export class SimulatedCloud {
 
   #launch({ name, instanceId: id, addresses, createdAtMs }: Node): void {
     if (id === undefined || this.#instances.has(id)) return;
-    const tags = { 'eks:cluster-name': SIMULATED_CLUSTER_NAME };
+    const tags = { [CLUSTER_TAGS.eks]: SIMULATED_CLUSTER_NAME };
     this.#instances.set(id, {
       nodeName: name,
       instance: { id, state: 'running', tags, addresses, launchedAtMs: createdAtMs },

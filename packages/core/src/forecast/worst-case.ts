@@ -1,10 +1,9 @@
+import { NEVER_MS } from '@lastcall/api';
 import { isActive, isLeading, MemoryCluster, type Pod, pdbsOf, qualifiedName, templateOf } from '../model/index.ts';
 import { scheduleOf } from '../retire/deadline.ts';
 import { lastCallMs } from '../retire/schedule.ts';
 import type { Assumptions } from './assumptions.ts';
 import { Simulation } from './simulation.ts';
-
-const NEVER_MS = Number.POSITIVE_INFINITY;
 
 const NOTHING_HELPS: Partial<Assumptions> = {
   readyMs: () => NEVER_MS,

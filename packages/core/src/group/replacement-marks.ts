@@ -1,4 +1,4 @@
-import { ANNOTATIONS, API_VERSION, NODE_DISRUPTIONS, type NodeDisruption, REPLACEMENT_FOR } from '@lastcall/api';
+import { ANNOTATIONS, API_VERSION, NODE_DISRUPTIONS, type NodeDisruption } from '@lastcall/api';
 import { type Disruption, isActive, type Node } from '../model/index.ts';
 import type { MergePatch } from '../retire/effects.ts';
 
@@ -14,9 +14,14 @@ export function replacementNodeOf(record: Disruption): string | undefined {
 export function replacementPatch(node: Node, recordName: string | undefined): MergePatch | undefined {
   const { uid, resourceVersion, annotations } = node;
   const needed =
-    recordName === undefined ? REPLACEMENT_FOR in annotations : !(ANNOTATIONS.scaleDownDisabled in annotations);
+    recordName === undefined
+      ? ANNOTATIONS.replacementFor in annotations
+      : !(ANNOTATIONS.scaleDownDisabled in annotations);
   if (!needed) return undefined;
-  const marks = { [REPLACEMENT_FOR]: recordName ?? null, [ANNOTATIONS.scaleDownDisabled]: recordName ? 'true' : null };
+  const marks = {
+    [ANNOTATIONS.replacementFor]: recordName ?? null,
+    [ANNOTATIONS.scaleDownDisabled]: recordName ? 'true' : null,
+  };
   return { metadata: { uid, resourceVersion, annotations: marks } };
 }
 
