@@ -16,13 +16,24 @@ const MAY_IMPORT = {
 };
 const PACKAGES = Object.keys(MAY_IMPORT);
 
+const relativeImports = (from, to) => [
+  [`packages/${from}/src/beside-${to}.ts`, `export * from '../../${to}/src/index.ts';`],
+  [`packages/${from}/src/a/b/deep-${to}.ts`, `export * from '../../../../${to}/src/a/b.ts';`],
+  [`packages/${from}/src/from-root-${to}.ts`, `export * from '../../../packages/${to}/src/index.ts';`],
+];
+
 const REFUSED = [
   ['a type from a higher package', 'core', "export type { A } from '@lastcall/kube';", 'noRestrictedImports'],
   ['a lazy import of a higher package', 'api', "await import('@lastcall/core');", 'noRestrictedImports'],
-  ['a relative path into another package', 'api', "export * from '../../core/src/model/a.ts';", 'noRestrictedImports'],
   ['an undeclared library', 'core', "export * from 'undici';", 'noUndeclaredDependencies'],
   ['a module of Node in core', 'core', "export * from 'node:fs';", 'noNodejsModules'],
   ['fetch in core', 'core', "await fetch('/');", 'noRestrictedGlobals'],
+  ['the environment in core', 'core', 'export const { env } = process;', 'noRestrictedGlobals'],
+  ['logging in core', 'core', "console.log('');", 'noRestrictedGlobals'],
+  ['performance.now() in core', 'core', 'export const nowMs = performance.now();', 'noRestrictedGlobals'],
+  ['Math.random() in core', 'core', 'export const chance = Math.random();', 'plugin'],
+  ['Date() in core', 'core', 'export const now = Date();', 'plugin'],
+  ['crypto in core', 'core', 'export const uid = crypto.randomUUID();', 'noRestrictedGlobals'],
   ['a timer in core', 'core', 'setTimeout(() => {}, 1);', 'noRestrictedGlobals'],
   ['Date.now() in core', 'core', 'export const nowMs = Date.now();', 'plugin'],
   ['new Date() in core', 'core', 'export const now = new Date();', 'plugin'],
@@ -51,7 +62,10 @@ describe('the linter', () => {
       cpSync(join(ROOT, path), join(scratch, path));
     }
     for (const from of PACKAGES) {
-      for (const to of PACKAGES) write(`packages/${from}/src/${to}.ts`, `export * from '@lastcall/${to}';`);
+      for (const to of PACKAGES) {
+        write(`packages/${from}/src/${to}.ts`, `export * from '@lastcall/${to}';`);
+        for (const [path, code] of relativeImports(from, to)) write(path, code);
+      }
     }
     for (const [index, [, name, code]] of REFUSED.entries()) write(`packages/${name}/src/refused-${index}.ts`, code);
     for (const [, path, code] of ACCEPTED) write(path, code);
@@ -64,6 +78,11 @@ describe('the linter', () => {
   it.each(Object.entries(MAY_IMPORT))('lets %s import only %j', (from, allowed) => {
     const passes = (to) => !rulesBrokenBy(`packages/${from}/src/${to}.ts`).includes('noRestrictedImports');
     expect(PACKAGES.filter(passes)).toEqual(allowed);
+  });
+
+  it.each(PACKAGES)('lets %s reach no other package by a relative path', (from) => {
+    const imports = PACKAGES.filter((to) => to !== from).flatMap((to) => relativeImports(from, to));
+    expect(imports.filter(([path]) => !rulesBrokenBy(path).includes('noRestrictedImports'))).toEqual([]);
   });
 
   it.each(REFUSED.map(([what, name, , rule], index) => [what, `packages/${name}/src/refused-${index}.ts`, rule]))(
