@@ -62,9 +62,6 @@ importers:
       '@aws-sdk/client-sqs':
         specifier: 3.1193.0
         version: 3.1193.0
-      '@aws-sdk/client-ssm':
-        specifier: 3.1184.0
-        version: 3.1184.0
       '@lastcall/api':
         specifier: workspace:*
         version: link:../packages/api
@@ -159,9 +156,6 @@ importers:
       js-yaml:
         specifier: 5.6.1
         version: 5.6.1
-      yaml:
-        specifier: 2.9.1
-        version: 2.9.1
       zod:
         specifier: 4.6.7
         version: 4.6.7

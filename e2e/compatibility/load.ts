@@ -1,7 +1,7 @@
 import { launchInstances, namespace, startGroups, waitFor } from '@lastcall/sandbox';
 
 /** What a fixture holds, in an order in which only a Node's claim refers to something later. */
-export const KINDS = {
+const KINDS = {
   NodePool: 'lastcall.sh/v1alpha1',
   Node: 'v1',
   PersistentVolumeClaim: 'v1',

@@ -6,7 +6,6 @@ import { VOLUNTARY_REASONS } from './reason.ts';
 
 /** The reasons that budgets limit. Manual stands for disruptions that a user asked to be paced. */
 export const BUDGET_REASONS = [...VOLUNTARY_REASONS, 'Manual'] as const;
-export type BudgetReason = (typeof BUDGET_REASONS)[number];
 
 /** The CRD takes any text here; the controller names a bad one in the pool's Ready condition. */
 function checkedText(problemOf: (text: string) => string | undefined): z.ZodString {
@@ -80,7 +79,6 @@ const repairRuleSchema = z
     path: ['statuses'],
     error: 'would make every Ready node unhealthy; write ["False", "Unknown"]',
   });
-export type RepairRule = z.infer<typeof repairRuleSchema>;
 
 /** The fields of a pool's `disruption` block that say which nodes are retired, and when. */
 export const choicePolicySchema = z.object({

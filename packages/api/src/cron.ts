@@ -16,7 +16,7 @@ const LONGEST_MONTHS = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 /** A pool is read again whenever its status is written, and may have a hundred lines that take milliseconds each. */
 const MOST_REMEMBERED = 1000;
 
-export class CronError extends Error {}
+class CronError extends Error {}
 
 /** The first time after `afterMs` at which a schedule fires; Infinity when it never does again. */
 export type NextRun = (afterMs: number) => number;

@@ -1,5 +1,5 @@
 export const GROUP = 'lastcall.sh';
-export const VERSION = 'v1alpha1';
+const VERSION = 'v1alpha1';
 export const API_VERSION = `${GROUP}/${VERSION}`;
 
 /** On managed Nodes, and on NodeDisruptions until they finish. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { formatSelector, labelSelectorSchema, matchesSelector, parseSelector, SelectorError } from './index.ts';
+import { labelSelectorSchema, matchesSelector, parseSelector, SelectorError } from './index.ts';
 
 const SEEDED = { seed: 7, numRuns: 1000 };
 const only = (key, operator, values?) => ({ matchExpressions: [{ key, operator, ...(values && { values }) }] });
@@ -75,7 +75,7 @@ describe('parseSelector', () => {
     );
   });
 
-  it('answers any text with a SelectorError, or a valid selector that survives being printed', () => {
+  it('answers any text with a SelectorError or a valid selector', () => {
     const piece = fc.constantFrom(...'a b/c = == != ! , ( ) in notin < - é \u0000'.split(' '), ' ', '\n');
     let accepted = 0;
     fc.assert(
@@ -89,7 +89,6 @@ describe('parseSelector', () => {
         }
         if (text.trim()) accepted++;
         expect(labelSelectorSchema.safeParse(selector).success).toBe(true);
-        expect(parseSelector(formatSelector(selector))).toEqual(selector);
       }),
       { ...SEEDED, numRuns: 5000 },
     );

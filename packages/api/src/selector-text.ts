@@ -1,6 +1,6 @@
 import { LABEL_KEY, LABEL_VALUE, type LabelSelector } from './selector.ts';
 
-export const SELECTOR_MAX_LENGTH = 16_384;
+const SELECTOR_MAX_LENGTH = 16_384;
 
 const FORMS = 'key=value, key!=value, key in (a,b), key notin (a,b), key or !key';
 const NAME_RULE = 'at most 63 letters, digits, "-", "_" or ".", with a letter or digit at each end';
@@ -112,16 +112,4 @@ export function parseSelector(text: string): LabelSelector {
     ...(labels.size > 0 && { matchLabels: Object.fromEntries(labels) }),
     ...(matchExpressions.length > 0 && { matchExpressions }),
   };
-}
-
-function formatRequirement({ key, operator, values = [] }: Requirement): string {
-  if (operator === 'Exists') return key;
-  if (operator === 'DoesNotExist') return `!${key}`;
-  return `${key} ${operator.toLowerCase()} (${values.join(',')})`;
-}
-
-/** The inverse of parseSelector, for people and for the API server's `labelSelector` parameter. */
-export function formatSelector({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string {
-  const equalities = Object.entries(matchLabels).map(([key, value]) => `${key}=${value}`);
-  return [...equalities, ...matchExpressions.map(formatRequirement)].join(',');
 }

@@ -1,2 +1,2 @@
 export { createCloud } from './create-cloud.ts';
-export type { CallSample, CloudOptions } from './service.ts';
+export type { CallSample } from './service.ts';

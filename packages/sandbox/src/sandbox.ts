@@ -85,10 +85,6 @@ export class Sandbox {
     return this.#parts.cloud;
   }
 
-  get awsEnv(): Record<string, string> {
-    return this.cloud.env;
-  }
-
   /** The programs that run now. */
   get pids(): number[] {
     return this.#parts.pids();

@@ -14,7 +14,7 @@ import type { DemoOptions } from '../commands/demo.ts';
 import { paint, print } from '../terminal/text.ts';
 import { UserError } from '../user-error.ts';
 
-export const DEMO_CLUSTER = 'demo';
+const DEMO_CLUSTER = 'demo';
 
 const program = (): string => realpathSync(process.argv[1] ?? '');
 

@@ -7,7 +7,7 @@ const API_ERROR_CAUSES = ['unanswered', 'denied', 'throttled', 'server'] as cons
 const HARMLESS_CLOUD_CODE = /^(OK|Aborted|ValidationError)$|NotFound/;
 
 /** Conflicts, "not found" and a PDB's refusal of an eviction are answers, not errors. */
-export function apiErrorCause({
+function apiErrorCause({
   method,
   resourcePlural,
   status,

@@ -1,10 +1,6 @@
 export * from './assumptions.ts';
 export type * from './forecast.ts';
-export { forecastNodes, type NodesOptions, recordInFlight } from './forecast-nodes.ts';
+export { forecastNodes, recordInFlight } from './forecast-nodes.ts';
 export * from './forecast-pools.ts';
-export type { PodRequest } from './sim-api.ts';
-export { SimulatedCapacity } from './sim-capacity.ts';
-export type { Termination } from './sim-cloud.ts';
 export * from './sim-fleet.ts';
 export * from './simulation.ts';
-export type { World } from './world.ts';

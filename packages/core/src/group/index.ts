@@ -1,4 +1,3 @@
 export { nodeOfInstance } from './claim.ts';
 export * from './lifecycle.ts';
 export * from './replacement-marks.ts';
-export { shrinks } from './shrink.ts';

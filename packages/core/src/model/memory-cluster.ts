@@ -15,7 +15,7 @@ interface Named {
 const keyOf = ({ name, namespace }: Named): string => `${namespace ?? ''}/${name}`;
 
 /** The objects of one kind, by name and by the given indexes. */
-export class Table<T extends Named, Index extends string = never> {
+class Table<T extends Named, Index extends string = never> {
   readonly #items = new Map<string, T>();
   readonly #groups = new Map<string, Map<string, T>>();
   readonly #indexes: [string, (item: T) => string][];

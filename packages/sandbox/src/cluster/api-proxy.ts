@@ -119,10 +119,6 @@ export class ApiProxy {
     return this.#connections;
   }
 
-  get openConnections(): number {
-    return this.#sockets.size;
-  }
-
   /** The paths of the watches that are open and not stalled. */
   get watches(): string[] {
     return [...this.#watches].filter(({ stalled }) => !stalled).map(({ path }) => path);

@@ -1,6 +1,6 @@
 import { SandboxError } from '../sandbox-error.ts';
 
-export const KUBERNETES_VERSIONS = ['1.32.3', '1.33.4', '1.34.3'] as const;
+const KUBERNETES_VERSIONS = ['1.32.3', '1.33.4', '1.34.3'] as const;
 const DEFAULT_KUBERNETES_VERSION = '1.34.3';
 
 const PACKAGE_OF = {

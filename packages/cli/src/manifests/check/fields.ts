@@ -37,7 +37,7 @@ const labels = z.record(
 
 const unread = z.unknown().optional();
 
-export function metadataSchema(name: z.ZodString): z.ZodType {
+function metadataSchema(name: z.ZodString): z.ZodType {
   return z
     .strictObject({
       name: name.optional(),

@@ -32,11 +32,6 @@ export class Queue {
     return this.#messages.has(id);
   }
 
-  /** Whether the message has been received, and is hidden until it is deleted or its time is up. */
-  isInFlight(id: string): boolean {
-    return (this.#messages.get(id)?.visibleAtMs ?? 0) > Date.now();
-  }
-
   /** Ends the visibility timeout of a message that was received and not deleted. */
   redeliver(id: string): void {
     const message = this.#messages.get(id);

@@ -6,7 +6,7 @@ export interface Bucket {
 }
 
 /** EC2's published request limits for a new account. Auto Scaling publishes none, so its figure is a cautious guess. */
-export const AWS_RATE_LIMITS: Record<string, Bucket> = {
+const AWS_RATE_LIMITS: Record<string, Bucket> = {
   TerminateInstances: { size: 100, refillPerSecond: 5 },
   DescribeInstances: { size: 100, refillPerSecond: 20 },
   DescribeInstanceAttribute: { size: 100, refillPerSecond: 20 },
