@@ -11,7 +11,7 @@ export function addDemo(program: Command): void {
     .command('demo')
     .description('retire a node on a throwaway local cluster; needs no Docker, AWS or root')
     .option('--roll', 'roll a whole Auto Scaling group to a new image instead')
-    .option('--keep', 'leave the cluster up until Ctrl-C, and print its kubeconfig')
+    .option('--keep', 'leave the cluster up until Ctrl-C, and print how to reach it and its AWS')
     .action(async (options: DemoOptions) =>
       options.roll
         ? (await import('../demo/roll.ts')).roll(options)
