@@ -1,3 +1,4 @@
+import { projectDisruption } from '@lastcall/core';
 import { expect, it } from 'vitest';
 import { clusterOf, node, pod, pool, T0 } from '../../../core/test/fixtures.ts';
 import { warningsFor } from './warnings.ts';
@@ -10,4 +11,17 @@ it.each([
   const cluster = clusterOf(pool(), node(), pod('web'));
   const target = { node: cluster.node('a'), pool: cluster.pool('general') };
   expect(warningsFor(cluster, target, gracePeriod, T0)).toEqual(warnings);
+});
+
+it.each([
+  ['Folded', 'Draining'],
+  ['Draining', 'Folded'],
+])('of a %s and a %s record, the warning names the one that does the work', (...phases) => {
+  const records = phases.map((phase) => ({
+    kind: 'disruptions',
+    item: projectDisruption({ metadata: { name: phase.toLowerCase() }, spec: { nodeName: 'a' }, status: { phase } }),
+  }));
+  const cluster = clusterOf(pool(), node(), ...records);
+  const target = { node: cluster.node('a'), pool: cluster.pool('general') };
+  expect(warningsFor(cluster, target, '1m', T0)).toEqual([expect.stringContaining('retired by draining;')]);
 });

@@ -3,6 +3,7 @@ import {
   type Cluster,
   graceSecondsFor,
   isActive,
+  isLeading,
   isSkipped,
   isWorkload,
   lastCallMs,
@@ -32,7 +33,8 @@ export function warningsFor(
   const grace = gracePeriod ?? policy.terminationGracePeriod;
   const deadlineMs = grace === undefined ? Number.POSITIVE_INFINITY : nowMs + parseDuration(grace);
   const { workloadsByMs } = planSchedule(nowMs, deadlineMs, needsOf(cluster, node.name, policy));
-  const active = cluster.disruptionsOf(node.name).find(isActive);
+  const records = cluster.disruptionsOf(node.name);
+  const active = records.find(isLeading) ?? records.find(isActive);
   const warnings = active
     ? [`node ${node.name} is already being retired by ${active.name}; the earlier deadline wins`]
     : [];

@@ -1,4 +1,4 @@
-import { type Blocker, type Phase, type PodEntry, type Reason, SECOND_MS, toMs } from '@lastcall/api';
+import { type Blocker, HOUR_MS, type Phase, type PodEntry, type Reason, SECOND_MS, toMs } from '@lastcall/api';
 import {
   blockerName,
   type Cluster,
@@ -87,6 +87,7 @@ function warningsOf(record: Disruption, blockers: readonly Blocker[], nowMs: num
 function brakesOf(
   cluster: Cluster,
   record: Disruption,
+  nowMs: number,
   say: Invocation,
 ): Pick<Flight, 'cancel' | 'hold' | 'unstoppable'> {
   const { nodeName } = record.spec;
@@ -95,7 +96,9 @@ function brakesOf(
   if (!isCancellable(phase)) return { unstoppable: 'too late: termination was already requested' };
   const node = cluster.node(nodeName);
   const isImposed = cluster.disruptionsOf(nodeName).some((each) => isActive(each) && each.spec.notAfter);
-  const hold = node && !isImposed ? say('hold', nodeName, '--for', '1h') : undefined;
+  // A new hold replaces the old one, so the command would cut a longer one short.
+  const isHeldLonger = (toMs(record.status.hold?.until) ?? 0) > nowMs + HOUR_MS;
+  const hold = node && !isImposed && !isHeldLonger ? say('hold', nodeName, '--for', '1h') : undefined;
   if (node ? node.deletedAtMs === undefined : record.spec.reason !== 'Deleted')
     return { cancel: say('cancel', nodeName), hold };
   return { hold, unstoppable: 'the Node is being deleted, which cannot be cancelled' };
@@ -126,6 +129,6 @@ export function flightOf(cluster: Cluster, record: Disruption, nowMs: number, sa
     hooks: [...hooksOn(node, 'preDrain'), ...hooksOn(node, 'preTerminate')],
     drainRules: drainRulesOf(record),
     warnings: warningsOf(record, blockers, nowMs),
-    ...brakesOf(cluster, record, say),
+    ...brakesOf(cluster, record, nowMs, say),
   };
 }

@@ -68,11 +68,11 @@ function addFlight(page: Page, flight: Flight, nowMs: number, inFull: boolean): 
   if (inFull || !flight.cancel) addCommand(page, 'to wait', flight.hold);
 }
 
-function describeBudget({ nodes, per, reasons, schedule, duration }: Budget): string {
+function describeBudget({ nodes, per, reasons, schedule, duration, timeZone }: Budget): string {
   const parts = [
     per ? `${nodes} per ${per}` : `${nodes} at once`,
     reasons?.length && `for ${reasons.join(', ')}`,
-    schedule && `from "${schedule}" for ${duration}`,
+    schedule && `from "${schedule}"${timeZone ? ` (${timeZone})` : ''} for ${duration}`,
   ];
   return parts.filter(Boolean).join(' ');
 }
