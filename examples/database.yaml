@@ -1,4 +1,4 @@
-# Database nodes: one at a time, on Sunday night, and never by force.
+# Database nodes: one at a time, early on Sunday, and with no deadline unless AWS imposes one.
 apiVersion: lastcall.sh/v1alpha1
 kind: NodePool
 metadata:

@@ -1,5 +1,5 @@
 # Lastcall starts nothing of its own accord during Berlin office hours, or over the year-end sale.
-# Repairs, interruptions and `lastcall disrupt` are never held back.
+# Interruptions, and `lastcall disrupt` without --paced, are never held back.
 apiVersion: lastcall.sh/v1alpha1
 kind: NodePool
 metadata:
@@ -14,10 +14,11 @@ spec:
     terminationGracePeriod: 1h
     budgets:
       - nodes: "20%"
-      # 08:00 to 18:00 on weekdays. It begins one grace period before 09:00, so that the last drain is over by then.
+      # 07:45 to 18:00 on weekdays. The last node may wait 15 minutes for its replacement and drain for an hour,
+      # and is then gone by 09:00.
       - nodes: 0
-        schedule: "0 8 * * mon-fri"
-        duration: 10h
+        schedule: "45 7 * * mon-fri"
+        duration: 10h15m
         timeZone: Europe/Berlin
     freezes:
       - from: "2027-11-24T00:00:00Z"

@@ -1,4 +1,4 @@
-# No node lives longer than 30 days, so each runs an image that is at most a month old.
+# No node lives longer than 30 days. Its replacement runs whatever image its group launches by then.
 apiVersion: lastcall.sh/v1alpha1
 kind: NodePool
 metadata:
@@ -8,9 +8,10 @@ spec:
     matchLabels:
       pool: general
   disruption:
-    # From day 25 nodes are replaced inside the budget, which leaves five days of slack.
+    # By day 25 a node is due, and is replaced inside the budget.
     expireAfter: 25d
     # The rule itself: a node that is still there starts early enough to be gone by day 30.
+    # Nodes of one age need up to ten waves of one grace period each, so the first of them can start near day 20.
     maxLifetime: 30d
     # A PDB or a do-not-disrupt pod can hold a node for a day, and no longer.
     terminationGracePeriod: 24h
