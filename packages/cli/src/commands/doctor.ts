@@ -8,9 +8,5 @@ export function addDoctor(program: Command): void {
     .option('--cluster-name <name>', "the name that you give to run (default: read from the instances' tags)")
     .addOption(outputOption())
     .action(async () => (await import('../doctor/doctor.ts')).doctor(command.optsWithGlobals()));
-  withExamples(
-    command,
-    'lastcall doctor --cluster-name production',
-    'lastcall doctor --context staging -n lastcall -o json',
-  );
+  withExamples(command, 'lastcall doctor --cluster-name prod', 'lastcall doctor --context staging -n lastcall -o json');
 }
