@@ -24,7 +24,7 @@ export class Instances {
 
   readonly #terminations = new Batcher<InstanceState>({
     maxSize: MAX_TERMINATIONS,
-    maxWindowMs: 500,
+    maxWindowMs: 250,
     deniedPerKey: true,
     send: async (InstanceIds, watch) => {
       const answer = await this.ec2.call('TerminateInstances', { InstanceIds }, { priority: 'urgent', watch });

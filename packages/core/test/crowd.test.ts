@@ -1,6 +1,6 @@
 import { toTime } from '@lastcall/api';
 import { describe, expect, it } from 'vitest';
-import { DEFAULT_ORPHAN_GRACE_MS, decide, Journal } from '../src/index.ts';
+import { CROWD, DEFAULT_ORPHAN_GRACE_MS, decide, Journal } from '../src/index.ts';
 import { node, pdb, pod, pool, scenario, T0 } from './fixtures.ts';
 
 const at = (seconds) => toTime(T0 + seconds * 1000);
@@ -17,7 +17,8 @@ function warned({ crowded = true, objects = [], ...options } = {}) {
   const decideAt = (seconds) => {
     const journal = new Journal();
     journal.punctuality = { passAtMs: s.sim.nowMs, workloadsByMs: T0 + 60_000, overtimeUntilMs: 0 };
-    return decide({ record: s.record(), cluster: s.cluster, journal, settings, nowMs: T0 + seconds * 1000, crowded });
+    const [nowMs, inFlight] = [T0 + seconds * 1000, crowded ? CROWD : CROWD - 1];
+    return decide({ record: s.record(), cluster: s.cluster, journal, settings, nowMs, inFlight });
   };
   s.sim.world.put('disruptions', { ...s.record(), status: decideAt(10).status });
   return { ...s, decideAt, db: () => s.cluster.podsOn('a').find(({ name }) => name === 'db') };

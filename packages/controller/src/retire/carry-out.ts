@@ -30,7 +30,7 @@ export async function patchObject(
 }
 
 /** Deletes one object, by UID. That it is already gone or replaced is as good. */
-export async function deleteObject(
+async function deleteObject(
   { client }: Context,
   kind: 'nodes' | 'pods',
   { name, namespace, uid }: { name: string; namespace?: string; uid: string },

@@ -1,12 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { isFinal } from '@lastcall/api';
-import { type Decision, type Disruption, decide, type Effect, Journal, type Outcome } from '@lastcall/core';
+import {
+  CROWD,
+  type Decision,
+  type Disruption,
+  decide,
+  type Effect,
+  isSameJson,
+  Journal,
+  type Outcome,
+} from '@lastcall/core';
 import type { Context } from '../context.ts';
 import { carryOut, URGENT } from './carry-out.ts';
-import { CROWD, type Crew } from './crew.ts';
+import type { Crew } from './crew.ts';
 import { deleteExpired, isPinned, setPinned } from './records.ts';
-import { differs, StatusWriter } from './status-writer.ts';
+import { StatusWriter } from './status-writer.ts';
 
 const CONFIRMED_FOR_MS = 2000;
 const CONFIRM_TIMEOUT_MS = 400;
@@ -57,18 +66,15 @@ export class RecordRunner {
     const storeFirst = decision.storeFirst && !actsFirst;
     const neededAtMs = irreversible ? 0 : decision.wakeAtMs;
 
-    const isDue = storeFirst || isFinal(record.status.phase) || (!actsFirst && context.nowMs() >= writer.dueAtMs);
-    // Comparing costs as much as deciding, and a status that is known to wait needs none.
-    const changed = !isDue || differs(status, record);
+    const changed = !isSameJson(status, record.status);
     if (!changed) writer.settle();
     if (changed && storeFirst && !(await writer.store(record, status, neededAtMs))) return undefined;
     this.#journal.punctuality = decision.punctuality;
     for (const effect of decision.effects) this.#launch(record, decision, effect);
 
     if (changed && !storeFirst) {
-      writer.book();
-      const { dueAtMs } = writer;
-      if (!isDue || context.nowMs() < dueAtMs) return { ...decision, wakeAtMs: Math.min(decision.wakeAtMs, dueAtMs) };
+      const dueAtMs = writer.book();
+      if (context.nowMs() < dueAtMs) return { ...decision, wakeAtMs: Math.min(decision.wakeAtMs, dueAtMs) };
       if (!(await writer.store(record, status, neededAtMs))) return undefined;
     } else if (!changed && isFinal(record.status.phase) && decision.record !== 'pinned') {
       if (isPinned(record)) await setPinned(context, record, false);
@@ -85,7 +91,7 @@ export class RecordRunner {
     if (!record || !this.#context.isLeader()) return;
     const decision = this.#decide(record);
     const status = decision.storeFirst ? this.#writer.ahead : decision.status;
-    if (status && differs(status, record)) await this.#writer.store(record, status, decision.wakeAtMs);
+    if (status && !isSameJson(status, record.status)) await this.#writer.store(record, status, decision.wakeAtMs);
   }
 
   #current({ name, uid }: Pick<Disruption, 'name' | 'uid'>): Disruption | undefined {
@@ -108,8 +114,8 @@ export class RecordRunner {
     const { cluster, settings, nowMs } = this.#context;
     const { ahead } = this.#writer;
     const record = ahead ? { ...stored, status: ahead } : stored;
-    const crowded = this.#crew.inFlight() >= CROWD;
-    const decision = decide({ record, cluster, settings, journal: this.#journal, nowMs: nowMs(), crowded });
+    const inFlight = this.#crew.inFlight();
+    const decision = decide({ record, cluster, settings, journal: this.#journal, nowMs: nowMs(), inFlight });
     this.#held = decision.held;
     const [before, after] = [this.#target, decision.status.target];
     this.#target = after ?? before;

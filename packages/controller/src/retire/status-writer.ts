@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { type NodeDisruptionStatus, SECOND_MS } from '@lastcall/api';
 import type { Disruption } from '@lastcall/core';
 import type { Context } from '../context.ts';
@@ -11,11 +10,6 @@ import { storeStatus } from './records.ts';
  */
 const DELAY = { leastMs: 400, perNodeMs: 10, mostMs: 5000, behindForcesMs: 15_000 } as const;
 const PATIENCE = { leastMs: 2000, mostMs: 60_000 } as const;
-
-export function differs(status: NodeDisruptionStatus, record: Disruption): boolean {
-  // JSON drops the fields that are undefined, as the API server would.
-  return status !== record.status && !isDeepStrictEqual(JSON.parse(JSON.stringify(status)), record.status);
-}
 
 /** Stores the statuses of one record, and knows when one that nothing waits for is due. */
 export class StatusWriter {
@@ -30,17 +24,13 @@ export class StatusWriter {
     this.#crew = crew;
   }
 
-  /** 0 when no write is booked. Forced deletions go first, for a while. */
-  get dueAtMs(): number {
-    if (this.#bookedAtMs === undefined) return 0;
+  /** Books a write that nothing waits for, unless one is booked, and says when it is due. Forced deletions go first, for a while. */
+  book(): number {
+    const nowMs = this.#context.nowMs();
+    const { leastMs, perNodeMs, mostMs, behindForcesMs } = DELAY;
+    this.#bookedAtMs ??= nowMs + Math.min(mostMs, leastMs + perNodeMs * this.#crew.inFlight());
     if (!this.#crew.pods.isBehind) return this.#bookedAtMs;
-    const againAtMs = Math.max(this.#bookedAtMs, this.#context.nowMs() + SECOND_MS);
-    return Math.min(againAtMs, this.#bookedAtMs + DELAY.behindForcesMs);
-  }
-
-  book(): void {
-    const { leastMs, perNodeMs, mostMs } = DELAY;
-    this.#bookedAtMs ??= this.#context.nowMs() + Math.min(mostMs, leastMs + perNodeMs * this.#crew.inFlight());
+    return Math.min(Math.max(this.#bookedAtMs, nowMs + SECOND_MS), this.#bookedAtMs + behindForcesMs);
   }
 
   /** The record shows all that there is to store. */

@@ -11,5 +11,6 @@ export * from './pod.ts';
 export * from './pod-rules.ts';
 export * from './pool.ts';
 export * from './projections.ts';
+export * from './same-json.ts';
 export * from './shared.ts';
 export * from './storage.ts';

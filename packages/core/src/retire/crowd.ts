@@ -12,6 +12,8 @@ import { graceSecondsFor } from './schedule.ts';
  * lets a process that takes over tell what may have been done.
  */
 
+/** From this many nodes in flight on, they share calls where they can. */
+export const CROWD = 20;
 const CROWDED = 'Crowded';
 const ROUTINE: ReadonlySet<Effect['type']> = new Set([
   'Force',
@@ -26,7 +28,7 @@ function isCrowded({ record }: Pass): boolean {
 }
 
 export function noteCrowd(pass: Pass): void {
-  if (!pass.status.deadline || !isCancellable(pass.phase)) return;
+  if (pass.inFlight < CROWD || !pass.status.deadline || !isCancellable(pass.phase)) return;
   const message = 'at a last call or deadline that many nodes share, this record may be stored just after the action';
   pass.setCondition(CROWDED, true, 'ManyInFlight', message);
 }
@@ -50,6 +52,11 @@ export function isForetold(pass: Pass): boolean {
     pass.effects.every(({ type }) => ROUTINE.has(type)) &&
     pass.roster.entries().every((entry) => isAnnounced(entry, stored.get(entry.uid), nowMs))
   );
+}
+
+/** Clean-up is safe to repeat, so a crowd saves its write. It removes the pods, so what became of each must be on record. */
+export function mayCleanUpFirst({ inFlight, record: { status } }: Pass): boolean {
+  return inFlight >= CROWD && status.phase === 'Terminating' && (status.pods ?? []).every(({ outcome }) => outcome);
 }
 
 /** In a process's first pass: enters the forcing that the process before may have done without storing it. */

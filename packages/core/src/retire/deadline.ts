@@ -2,6 +2,7 @@ import {
   durationProblem,
   isConsolidation,
   MINUTE_MS,
+  NEVER_MS,
   type NodeDisruptionStatus,
   parseDuration,
   parseTime,
@@ -23,7 +24,6 @@ import {
   type Schedule,
 } from './schedule.ts';
 
-const NEVER_MS = Number.POSITIVE_INFINITY;
 const UNHEALTHY_GRACE_MS = 2 * MINUTE_MS;
 const BRIEF_OVERTIME_MS = MINIMUM_GRACE_SECONDS * SECOND_MS;
 const LONG_OVERTIME_MS = 30 * SECOND_MS - LAST_EVICTION_MS;

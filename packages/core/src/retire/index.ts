@@ -1,9 +1,9 @@
-export { needsOf, siblingsTopic } from './cast.ts';
-export { scheduleOf } from './deadline.ts';
+export { needsOf } from './cast.ts';
+export { CROWD } from './crowd.ts';
 export * from './decide.ts';
 export * from './diagram.ts';
 export * from './effects.ts';
-export { pdbObstacle, pdbTopic } from './evictions.ts';
+export { pdbObstacle } from './evictions.ts';
 export * from './guard.ts';
 export * from './journal.ts';
 export * from './machine.ts';
@@ -13,6 +13,6 @@ export { DEFAULT_ORPHAN_GRACE_MS, type RetireInput, type RetireSettings } from '
 export { blockerName } from './report.ts';
 export * from './schedule.ts';
 export { leftovers } from './steps/clean-up.ts';
-export { deploymentTopic, unsurgePatch } from './surge.ts';
+export { unsurgePatch } from './surge.ts';
 export * from './triggers.ts';
 export * from './verify-instance.ts';

@@ -5,6 +5,8 @@ import { type Pass, retryAtMs } from './pass.ts';
 
 export const DESCRIBE_KEY = 'DescribeInstance';
 export const TERMINATE_KEY = 'TerminateInstance';
+const NODES_PER_SLOWDOWN = 100;
+const MOST_SLOWDOWN = 4;
 
 /** The instance as the cloud last described it. */
 export function instanceOf(pass: Pass): Instance | undefined {
@@ -15,12 +17,14 @@ export function instanceSubject(pass: Pass): { kind: 'Instance'; name: string } 
   return { kind: 'Instance', name: pass.status.target?.instanceID ?? '' };
 }
 
+/** A poll costs a pass for each node, so hundreds of them poll less often. */
 function pollIntervalMs(pass: Pass): number {
+  const slowdown = Math.min(MOST_SLOWDOWN, Math.ceil(pass.inFlight / NODES_PER_SLOWDOWN));
   const isYetToAsk = pass.journal.isRunning(TERMINATE_KEY) && !pass.journal.last(TERMINATE_KEY);
   if (pass.phase === 'Terminating' && !isYetToAsk) {
-    return pass.nowMs - pass.enteredAtMs('Terminating') < MINUTE_MS / 2 ? SECOND_MS : 5 * SECOND_MS;
+    return pass.nowMs - pass.enteredAtMs('Terminating') < MINUTE_MS / 2 ? slowdown * SECOND_MS : 5 * SECOND_MS;
   }
-  return pass.phase === 'Verifying' || !pass.node?.ready ? 2 * SECOND_MS : 10 * SECOND_MS;
+  return slowdown * (pass.phase === 'Verifying' || !pass.node?.ready ? 2 * SECOND_MS : 10 * SECOND_MS);
 }
 
 /** The cloud has no watch. Polls fall on multiples of the interval, so all nodes in flight share one batched call. */

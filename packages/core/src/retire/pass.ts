@@ -1,10 +1,11 @@
 import {
   type Blocker,
   type Claim,
+  DEFAULT_ORPHAN_GRACE_PERIOD,
   type DrainPolicy,
-  MINUTE_MS,
   type NodeDisruptionStatus,
   type Phase,
+  parseDuration,
   type Reason,
   SECOND_MS,
   toMs,
@@ -19,7 +20,7 @@ import { claimOf, type Mark } from './marks.ts';
 import { Roster } from './roster.ts';
 import { NO_DEADLINE, type Schedule } from './schedule.ts';
 
-export const DEFAULT_ORPHAN_GRACE_MS = 5 * MINUTE_MS;
+export const DEFAULT_ORPHAN_GRACE_MS = parseDuration(DEFAULT_ORPHAN_GRACE_PERIOD);
 
 export interface RetireSettings {
   readonly clusterName: string;
@@ -34,8 +35,8 @@ export interface RetireInput {
   readonly journal: Journal;
   readonly settings: RetireSettings;
   readonly nowMs: number;
-  /** So many nodes are in flight that their writes could make each other late. */
-  readonly crowded?: boolean;
+  /** How many disruptions this process is running. Default: 1. */
+  readonly inFlight?: number;
 }
 
 /** The work of one phase. It returns what it found, or nothing to stay where it is. */
@@ -64,6 +65,7 @@ export class Pass {
   readonly journal: Journal;
   readonly settings: RetireSettings;
   readonly nowMs: number;
+  readonly inFlight: number;
 
   /** The next status. Replace its fields; never change what they point to. */
   readonly status: NodeDisruptionStatus;
@@ -88,6 +90,7 @@ export class Pass {
     this.journal = input.journal;
     this.settings = input.settings;
     this.nowMs = input.nowMs;
+    this.inFlight = input.inFlight ?? 1;
     this.status = { ...input.record.status };
     this.roster = new Roster(input.record.status.pods);
   }

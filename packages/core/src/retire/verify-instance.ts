@@ -1,4 +1,4 @@
-import { belongsToCluster, type Instance } from '../cloud/index.ts';
+import { belongsToCluster, CLUSTER_TAGS, type Instance } from '../cloud/index.ts';
 import type { Node } from '../model/index.ts';
 
 export interface Objection {
@@ -27,7 +27,7 @@ export function verifyInstance(
 ): Objection | undefined {
   const { id } = instance;
   if (!belongsToCluster(instance, clusterName)) {
-    const message = `instance ${id} has neither the tag kubernetes.io/cluster/${clusterName} nor eks:cluster-name=${clusterName}; check --cluster-name`;
+    const message = `instance ${id} has neither the tag ${CLUSTER_TAGS.prefix}${clusterName} nor ${CLUSTER_TAGS.eks}=${clusterName}; check --cluster-name`;
     return { reason: 'WrongCluster', message };
   }
   const addresses = new Set(instance.addresses.map(canonical));
