@@ -37,10 +37,8 @@ beforeAll(async () => {
 
   // Frozen, so that it meets every last call at once, with the brakes hidden from its watches.
   world.controller.signal('SIGSTOP');
-  const faults = [
-    proxy.dropWatchEvents(({ object }) => /^(cancelled|held)-/.test(object.metadata.name ?? '')),
-    proxy.fault({ path: '/status', when: (_, body) => body.includes('"Forced"'), effect: { type: 'hang' } }),
-  ];
+  expect(proxy.stallWatches(/\/(nodes|nodedisruptions)\?/)).toBe(2);
+  const hang = proxy.fault({ path: '/status', when: (_, body) => body.includes('"Forced"'), effect: { type: 'hang' } });
   await every(scenes.cancelled, (s) => s.edit({ cancel: true }));
   await every(scenes.held, (s) => s.annotateNode({ 'lastcall.sh/hold-until': inSeconds(3600) }));
   await reach(lastCallMs);
@@ -50,7 +48,7 @@ beforeAll(async () => {
   await world.controller.kill();
   seen.statuses = await storedStatuses(sandbox, seen.terminated.name);
   await seen.terminated.edit({ cancel: true });
-  for (const fault of faults) fault.remove();
+  hang.remove();
   world.controller = await startController(sandbox, { kubeconfig: proxy.kubeconfig });
   await every([...scenes.plain, ...scenes.cancelled], (s) => s.finished());
 }, 180_000);

@@ -43,6 +43,9 @@ const FEW_PODS = 1000;
 const PODS_SCANNED_PER_MS = 50;
 /** Listing every pod costs such a server about as much as finding those of this many nodes. */
 const SCANS_PER_FULL_LIST = 10;
+/** A watch that proves itself current spares a list, and is waited for about as long as that would take. */
+const LISTED_PER_MS = { nodes: 10, disruptions: 1 } as const;
+const LONGEST_CATCH_UP_MS = 500;
 
 /** The snapshot, kept current by one watch for each kind. */
 export class LiveCluster implements Cluster {
@@ -122,9 +125,11 @@ export class LiveCluster implements Cluster {
 
   /** Reads afresh, for all nodes at once, wherever a hold or a cancel could have been written. */
   async rereadBrakes(options?: CallOptions): Promise<void> {
-    const update = async (kind: 'nodes' | 'disruptions'): Promise<unknown> => {
-      const outdated: readonly { name: string }[] = await this.caches[kind].outdated(options);
-      return Promise.all(outdated.map((object) => this.reread(kind, object, options)));
+    const update = async (kind: keyof typeof LISTED_PER_MS): Promise<void> => {
+      const cache = this.caches[kind];
+      if (await cache.catchUp(Math.min(LONGEST_CATCH_UP_MS, cache.size / LISTED_PER_MS[kind]), options)) return;
+      const outdated: readonly { name: string }[] = await cache.outdated(options);
+      await Promise.all(outdated.map((object) => this.reread(kind, object, options)));
     };
     await Promise.all([this.#poolReads.ask(undefined, options?.signal), update('nodes'), update('disruptions')]);
   }

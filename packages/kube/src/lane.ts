@@ -1,5 +1,7 @@
 import { abortedError } from './errors.ts';
 
+const restMs = 200;
+
 /** Admits a bounded number of calls at a time, first come first served. */
 export class Lane {
   readonly #waiting = new Set<(admitted: boolean) => void>();
@@ -9,7 +11,7 @@ export class Lane {
   #pause: NodeJS.Timeout | undefined;
   #closed = false;
 
-  /** While a lane that it yields to is more than half full, it runs one call at a time. */
+  /** While a lane that it yields to is more than half full, it runs one call at a time, and rests after each. */
   constructor(concurrency: number, yieldsTo: readonly Lane[] = []) {
     this.#concurrency = concurrency;
     this.#yieldsTo = yieldsTo;
@@ -23,12 +25,9 @@ export class Lane {
       return await call();
     } finally {
       this.#running--;
+      if (this.#yields()) this.pause(restMs);
       this.#admit();
     }
-  }
-
-  get waiting(): number {
-    return this.#waiting.size;
   }
 
   /** Admits nothing new for a while. A pause under way is not extended. */
@@ -60,9 +59,12 @@ export class Lane {
     });
   }
 
+  #yields(): boolean {
+    return this.#yieldsTo.some((lane) => 2 * lane.#running > lane.#concurrency);
+  }
+
   #hasRoom(): boolean {
-    const yields = this.#yieldsTo.some((lane) => 2 * lane.#running > lane.#concurrency);
-    return this.#pause === undefined && this.#running < (yields ? 1 : this.#concurrency);
+    return this.#pause === undefined && this.#running < (this.#yields() ? 1 : this.#concurrency);
   }
 
   #admit(): void {

@@ -31,17 +31,12 @@ export class PodRemover {
   /** Two evictions at once under one PDB conflict in the API server, which then sleeps 500 ms; so they take turns. */
   readonly #turns = new Turnstile();
   readonly #allowances = new Allowances();
-  readonly #forces = new Lane(MOST_FORCES);
+  readonly forces = new Lane(MOST_FORCES);
   /** When a last eviction last got no answer in time. */
   #silentAtMs = 0;
 
   constructor(context: Context) {
     this.#context = context;
-  }
-
-  /** Whether pods whose last call has come are waiting for their turn. */
-  get isBehind(): boolean {
-    return this.#forces.waiting > 0;
   }
 
   evict(effect: Evict, isWanted: () => boolean): Promise<Outcome> {
@@ -65,7 +60,7 @@ export class PodRemover {
   /** Shares no queue with ordinary evictions, which may all be hanging. */
   force(effect: Force, isWanted: () => boolean): Promise<Outcome> {
     const askedAtMs = this.#context.nowMs();
-    return this.#forces.run(async () => {
+    return this.forces.run(async () => {
       const eviction = await this.#evictLast(effect, isWanted, askedAtMs);
       if (eviction.type !== 'Refused' && eviction.type !== 'Failed') return eviction;
       const options = { priority: 'urgent', timeoutMs: DELETE_TIMEOUT_MS } as const;

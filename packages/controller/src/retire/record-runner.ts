@@ -24,7 +24,7 @@ const CONFIRM_TIMEOUT_MS = 400;
 export class RecordRunner {
   readonly #context: Context;
   readonly #crew: Crew;
-  readonly #onOutcome: (effect: Effect) => void;
+  readonly #onNews: (effect?: Effect) => void;
   readonly #writer: StatusWriter;
   readonly #running = new Set<Promise<void>>();
   #journal = new Journal();
@@ -34,11 +34,12 @@ export class RecordRunner {
   #confirmedAtMs = 0;
   #stopped = false;
 
-  constructor(context: Context, crew: Crew, onOutcome: (effect: Effect) => void) {
+  /** `onNews` asks for another step: an effect has finished, or without one, a write has its turn. */
+  constructor(context: Context, crew: Crew, onNews: (effect?: Effect) => void) {
     this.#context = context;
     this.#crew = crew;
-    this.#onOutcome = onOutcome;
-    this.#writer = new StatusWriter(context, crew);
+    this.#onNews = onNews;
+    this.#writer = new StatusWriter(context, crew, onNews);
   }
 
   /**
@@ -149,7 +150,7 @@ export class RecordRunner {
       else log.debug(fields, 'a call finished');
       journal.finish(effect, outcome, nowMs());
       this.#running.delete(running);
-      this.#onOutcome(effect);
+      this.#onNews(effect);
     });
     this.#running.add(running);
   }

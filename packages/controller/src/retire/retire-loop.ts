@@ -1,5 +1,5 @@
 import { type Effect, inTurn, isActive, type Kind, Triggers } from '@lastcall/core';
-import { WorkQueue, type WorkResult } from '@lastcall/kube';
+import { Lane, WorkQueue, type WorkResult } from '@lastcall/kube';
 import type { Context, Loop } from '../context.ts';
 import { describeError } from '../errors.ts';
 import { URGENT } from './carry-out.ts';
@@ -10,6 +10,7 @@ import { RecordRunner } from './record-runner.ts';
 import { Rush } from './rush.ts';
 
 const CONCURRENCY = 64;
+const MOST_LATE_STATUSES = 8;
 /** A pass looks at every pod of its node, so news of single pods is gathered for a moment after each. */
 const POD_NEWS_REST = { leastMs: 20, perNodeMs: 2, mostMs: 250 } as const;
 
@@ -18,8 +19,10 @@ export function startRetiring(context: Context): Loop {
   const { cluster, log, nowMs } = context;
   const triggers = new Triggers(cluster);
   const runners = new Map<string, { name: string; runner: RecordRunner }>();
+  const pods = new PodRemover(context);
   const crew = {
-    pods: new PodRemover(context),
+    pods,
+    lateStatuses: new Lane(MOST_LATE_STATUSES, [pods.forces]),
     convoy: new Convoy(),
     rush: new Rush((signal) => cluster.rereadBrakes({ ...URGENT, signal }), nowMs),
     inFlight: () => runners.size,
@@ -37,8 +40,7 @@ export function startRetiring(context: Context): Loop {
     for (const { name, uid } of inTurn(records)) {
       const record = cluster.caches.disruptions.get(name);
       if (record?.uid !== uid) continue;
-      const runner =
-        runners.get(uid)?.runner ?? new RecordRunner(context, crew, (effect) => onOutcome(nodeName, effect));
+      const runner = runners.get(uid)?.runner ?? new RecordRunner(context, crew, (effect) => onNews(nodeName, effect));
       if (isActive(record)) runners.set(uid, { name, runner });
       const decision = await runner.step(record);
       if (!decision) return void queue.add(nodeName);
@@ -62,8 +64,8 @@ export function startRetiring(context: Context): Loop {
     else queue.addAt(nodeName, restedAtMs);
   }
 
-  function onOutcome(nodeName: string, { type }: Effect): void {
-    if (type === 'Evict' || type === 'Force') addAfterRest(nodeName);
+  function onNews(nodeName: string, effect?: Effect): void {
+    if (effect?.type === 'Evict' || effect?.type === 'Force') addAfterRest(nodeName);
     else queue.add(nodeName);
   }
 
