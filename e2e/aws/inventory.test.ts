@@ -17,7 +17,7 @@ async function setUp({ onTestFinished }) {
   const state = { nowMs: 0, ids: [], errors: [], changes: 0 };
   const inventory = new Inventory({
     cloud: port,
-    instanceIds: () => state.ids,
+    instanceIds: () => new Set(state.ids),
     onError: (error) => state.errors.push(error.message),
     nowMs: () => state.nowMs,
   });

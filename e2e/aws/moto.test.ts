@@ -61,7 +61,7 @@ it('sees drift, undoes and replaces in a group of fixed size, shrinks and takes 
   });
 
   await ec2.createLaunchTemplateVersion(template('ami-00000002'));
-  const inventory = new Inventory({ cloud: port, instanceIds: () => ids, onError: () => {} });
+  const inventory = new Inventory({ cloud: port, instanceIds: () => new Set(ids), onError: () => {} });
   await inventory.refresh();
   expect(inventory.instance(drifted)).toMatchObject({
     drift: expect.stringContaining('version 2'),
@@ -80,7 +80,7 @@ it('sees drift, undoes and replaces in a group of fixed size, shrinks and takes 
   const fresh = await waitFor('a launch', async () => (await memberIds()).find((id) => !ids.includes(id)));
   await join(fresh);
   // moto gives it the new image, and labels it with the default version.
-  const later = new Inventory({ cloud: port, instanceIds: () => [fresh], onError: () => {} });
+  const later = new Inventory({ cloud: port, instanceIds: () => new Set([fresh]), onError: () => {} });
   await later.refresh();
   expect(later.instance(fresh)).toMatchObject({ group: { name: 'nodes' }, drift: undefined });
   expect(await finished('drifted')).toMatchObject({ phase: 'Succeeded', replacement: { nodeName: fresh } });

@@ -1,5 +1,6 @@
 import { MINUTE_MS } from '@lastcall/api';
-import { type CloudNotice, type Cluster, membershipOf } from '@lastcall/core';
+import type { CloudNotice } from '@lastcall/core';
+import type { Concerns } from './concerns.ts';
 
 /** An interrupted instance is gone by then. */
 const KEPT_MS = 2 * MINUTE_MS;
@@ -28,15 +29,15 @@ export class EarlyNotices {
   }
 
   /** Those whose instance is a managed Node by now. */
-  due(cluster: Cluster, nowMs: number): CloudNotice[] {
+  due(concerns: Concerns, nowMs: number): CloudNotice[] {
     for (const [instanceId, { untilMs }] of this.#kept) {
       if (nowMs < untilMs && this.#kept.size <= MAX_INSTANCES) break;
       this.#kept.delete(instanceId);
     }
     if (this.#kept.size === 0) return [];
-    return [...cluster.nodes()].flatMap((node) => {
-      const kept = this.#kept.get(node.instanceId ?? '');
-      return kept && membershipOf(cluster, node).type === 'Managed' ? [...kept.notices.values()] : [];
-    });
+    const managed = concerns.instanceIds();
+    return [...this.#kept].flatMap(([instanceId, { notices }]) =>
+      managed.has(instanceId) ? [...notices.values()] : [],
+    );
   }
 }

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type CloudFacts, type Cluster, membershipOf } from '@lastcall/core';
+import type { CloudFacts } from '@lastcall/core';
 import type { Context, Loop } from '../context.ts';
 import { Chores } from './chores.ts';
+import { Concerns } from './concerns.ts';
 import { EarlyNotices } from './early-notices.ts';
 import { Inventory } from './inventory.ts';
 import { LifecycleActions } from './lifecycle-actions.ts';
@@ -17,21 +18,14 @@ export interface LiveCloudFacts extends CloudFacts {
   subscribe(listener: () => void): () => void;
 }
 
-/** The instances of the Nodes that Lastcall manages. */
-export function managedInstanceIds(cluster: Cluster): string[] {
-  return [...cluster.nodes()].flatMap((node) =>
-    node.instanceId && membershipOf(cluster, node).type === 'Managed' ? node.instanceId : [],
-  );
-}
-
 /** Looks after what disruptions hold outside their own Node. It reads only the snapshot until something is to be done. */
-async function tend(context: Context, early: EarlyNotices, signal: AbortSignal): Promise<void> {
+async function tend(context: Context, concerns: Concerns, early: EarlyNotices, signal: AbortSignal): Promise<void> {
   const chores = new Chores(warner(context.log, 'a call failed; retrying'));
   const actions = new LifecycleActions(context, chores);
   while (!signal.aborted) {
-    actions.tend();
-    tendReplacements(context, chores);
-    for (const notice of early.due(context.cluster, context.nowMs())) {
+    actions.tend(concerns.records());
+    tendReplacements(context, concerns, chores);
+    for (const notice of early.due(concerns, context.nowMs())) {
       const act = (): Promise<void> => actOn(context, notice, early).then(() => early.forget(notice));
       chores.start(`${notice.type} ${notice.instanceId}`, act);
     }
@@ -44,14 +38,12 @@ export function startCloudLoops(context: Context): Loop & { readonly facts: Live
   const { cloud, cluster, log, settings } = context;
   const stopping = new AbortController();
   const { signal } = stopping;
-  let ids: string[] | undefined;
-  const unsubscribe = cluster.subscribe(({ kind }) => {
-    if (kind === 'nodes' || kind === 'pools') ids = undefined;
-  });
+  const concerns = new Concerns(cluster);
+  const unsubscribe = cluster.subscribe((change) => concerns.saw(change));
   const warn = warner(log, 'could not read from AWS; nothing that depends on it is chosen');
   const facts = new Inventory({
     cloud,
-    instanceIds: () => (ids ??= managedInstanceIds(cluster)),
+    instanceIds: () => concerns.instanceIds(),
     onError: (error) => signal.aborted || warn(error),
   });
   void facts.run(signal);
@@ -60,7 +52,7 @@ export function startCloudLoops(context: Context): Loop & { readonly facts: Live
   const early = new EarlyNotices();
   const writers = settings.dryRun
     ? []
-    : [tend(context, early, signal), queue && readQueue(context, queue, early, signal)];
+    : [tend(context, concerns, early, signal), queue && readQueue(context, queue, early, signal)];
   return {
     facts,
     async stop(): Promise<void> {

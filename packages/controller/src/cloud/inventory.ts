@@ -28,8 +28,8 @@ const KEPT_TAGS: readonly string[] = Object.values(INSTANCE_TAGS);
 
 export interface InventoryOptions {
   readonly cloud: Pick<Cloud, 'survey'>;
-  /** The instances of the Nodes that matter now. Asked once a second, so it must not do I/O. */
-  instanceIds(): Iterable<string>;
+  /** The instances of the Nodes that matter now. Asked once a second: the same set as last time means no change. */
+  instanceIds(): ReadonlySet<string>;
   /** A read failed. What depended on it is unsure until the next round. */
   onError(error: Error): void;
   readonly nowMs?: () => number;
@@ -50,6 +50,9 @@ export class Inventory implements CloudFacts {
   readonly #facts = new Map<string, InstanceFacts>();
   readonly #refreshes = new Map<string, string | undefined>();
   readonly #listeners = new Set<() => void>();
+  /** What the entries were last brought in line with. */
+  #ids: ReadonlySet<string> | undefined;
+  #instancesDueAtMs = 0;
   #groupsDueAtMs = 0;
   #changed = false;
 
@@ -78,8 +81,8 @@ export class Inventory implements CloudFacts {
 
   /** Reads what is new or due; with nothing of either it makes no call. Never rejects. */
   async refresh(): Promise<void> {
-    const ids = new Set(this.options.instanceIds());
-    const groupNames = new Set([...this.#forgetAllBut(ids), ...(await this.#readInstances(ids))]);
+    const ids = this.options.instanceIds();
+    const groupNames = new Set(await this.#updateEntries(ids));
     if (this.#nowMs() >= this.#groupsDueAtMs) {
       const all = new Set([...ids].flatMap((id) => this.#groupNameOf(id) ?? []));
       for (const name of all) groupNames.add(name);
@@ -90,6 +93,18 @@ export class Inventory implements CloudFacts {
     if (!this.#changed) return;
     this.#changed = false;
     for (const listener of this.#listeners) listener();
+  }
+
+  /** Returns the groups that must be read because of it. */
+  async #updateEntries(ids: ReadonlySet<string>): Promise<string[]> {
+    if (ids === this.#ids && this.#nowMs() < this.#instancesDueAtMs) return [];
+    const groupNames = [...this.#forgetAllBut(ids), ...(await this.#readInstances(ids))];
+    this.#ids = ids;
+    this.#instancesDueAtMs = [...this.#entries.values()].reduce(
+      (ms, { dueAtMs }) => Math.min(ms, dueAtMs),
+      Number.POSITIVE_INFINITY,
+    );
+    return groupNames;
   }
 
   /** Returns the groups that have lost a member, since their size may have changed. */

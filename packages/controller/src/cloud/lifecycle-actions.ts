@@ -29,11 +29,12 @@ export class LifecycleActions {
     private readonly chores: Chores,
   ) {}
 
-  tend(): void {
+  /** `candidates` must include every record whose action is not complete. */
+  tend(candidates: Iterable<Disruption>): void {
     const { cluster, nowMs, isLeader } = this.context;
     if (!isLeader()) return;
     const records = new Map<string, Disruption>();
-    for (const record of cluster.disruptions()) {
+    for (const record of candidates) {
       const action = record.spec.lifecycleAction;
       if (!action || action.completed || !this.#isOurs(record, action)) continue;
       records.set(record.uid, record);
