@@ -33,5 +33,11 @@ export function obstacleOf(cluster: Cluster, pod: Pod, policy: DrainPolicy | und
   if (!comesBack(pod)) {
     return isWaiting(pod) && !isSkipped(pod, policy) ? 'has no controller to recreate it' : undefined;
   }
-  return pod.traits.placement.opaque ?? pod.claims.map((name) => claimObstacle(cluster, pod, name)).find(Boolean);
+  const { opaque } = pod.traits.placement;
+  if (opaque !== undefined) return opaque;
+  for (const name of pod.claims) {
+    const obstacle = claimObstacle(cluster, pod, name);
+    if (obstacle) return obstacle;
+  }
+  return undefined;
 }

@@ -8,9 +8,9 @@ import { comesBack, isWaiting, obstacleOf } from './departures.ts';
 import { doubtAbout } from './guarantee.ts';
 import { Hosts, type Reach, type Vacancy, vacancyOf } from './hosts.ts';
 import { Itinerary, type Move } from './itinerary.ts';
-import { type Mover, Movers, type Scene, weightOf } from './movers.ts';
+import { type Mover, Movers, type Scene } from './movers.ts';
 import { Neighbours } from './neighbours.ts';
-import { Shapes } from './shapes.ts';
+import { type Shape, Shapes } from './shapes.ts';
 
 /** Each removal re-examines every pod that needs a node, so this bounds the cost of a call. */
 export const MAX_MOVING_PODS = 1000;
@@ -56,7 +56,9 @@ function* moversOf(pods: readonly Pod[], shapes: Shapes): Work<Mover[]> {
 }
 
 function onePerShape(movers: readonly Mover[]): Mover[] {
-  return [...new Map(movers.map((mover) => [mover.shape, mover])).values()];
+  const byShape = new Map<Shape, Mover>();
+  for (const mover of movers) byShape.set(mover.shape, mover);
+  return [...byShape.values()];
 }
 
 function refusal(pod: Pod, why: string, candidate: Node): Fit {
@@ -102,7 +104,7 @@ export class FitCheck {
       ...this.#cluster.podsOn('').filter(isWaiting),
       ...[...this.#leaving].flatMap((name) => this.#cluster.podsOn(name).filter(comesBack)),
     ];
-    const moving = (this.#state?.movers.all.length ?? this.#waiting.length) + departing.length;
+    const moving = (this.#state?.movers.count ?? this.#waiting.length) + departing.length;
     if (moving > MAX_MOVING_PODS) {
       return { fits: false, reason: `${moving} pods would need a node at once, and the limit is ${MAX_MOVING_PODS}` };
     }
@@ -165,8 +167,8 @@ export class FitCheck {
 
     const scene = this.#sceneOf(new Movers(own, state.movers));
     // Those likeliest to refuse are asked first: the pod that kept the last node, and the largest of this one.
-    const largestFirst = onePerShape(own).sort((a, b) => weightOf(b.shape.demand) - weightOf(a.shape.demand));
-    const asked = [state.tightest ?? [], largestFirst].flat().concat(state.assured);
+    const largestFirst = onePerShape(own).sort((a, b) => b.shape.weight - a.shape.weight);
+    const asked = (state.tightest ? [state.tightest] : []).concat(largestFirst, state.assured);
     for (const [index, mover] of asked.entries()) {
       const doubt = doubtAbout(mover, scene);
       if (doubt && !own.includes(mover)) state.tightest = mover;

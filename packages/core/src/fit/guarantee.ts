@@ -118,10 +118,10 @@ export function doubtAbout(mover: Mover, scene: Scene): string | undefined {
   const openings = new Openings(mover, scene);
   if (openings.first(1).length === 0) return `fits on no node that stays: ${openings.explainNone()}`;
   const rivals = scene.movers.rivalsOf(mover);
-  const closures = [...openings.movingFoes].map(([key, domains]): Closure => ({ domainOf: byLabel(key), domains }));
+  const closures = [...openings.movingFoes()].map(([key, domains]): Closure => ({ domainOf: byLabel(key), domains }));
   if (rivals.portClashes > 0) closures.push({ domainOf: ({ node }) => node.name, domains: rivals.portClashes });
   const contest = { demand: shape.demand, rivals, closures };
-  const rules = openings.spread;
+  const rules = openings.spread();
   // Rivals only grow in number, so a narrower search than the last one is unlikely to do.
   for (let width = shape.lastWidth ?? FIRST_WIDTH; width <= MAX_OPEN_HOSTS; width *= WIDENING) {
     const hosts = openings.first(width);

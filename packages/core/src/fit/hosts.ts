@@ -1,6 +1,6 @@
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
-import { memo } from './memo.ts';
+import { append, memo } from './memo.ts';
 import { reachesVolume, selectsNode, toleratesNode, type VolumeTopology } from './node-filters.ts';
 import type { HostPort, Placement } from './placement.ts';
 import { addResources, allocatableOf, type Resources, shortageOf } from './resources.ts';
@@ -21,6 +21,11 @@ export type Demand = readonly {
   /** The most that any host offers: the yardstick that makes resources comparable. */
   readonly unit: number;
 }[];
+
+/** A pod's largest share of any resource. */
+export function weightOf(demand: Demand): number {
+  return demand.reduce((weight, { amount, unit }) => Math.max(weight, amount / unit), 0);
+}
 
 /** The first request that the host cannot meet. */
 export function unmetBy({ free }: Host, demand: Demand): Demand[number] | undefined {
@@ -81,6 +86,7 @@ export class Hosts {
   readonly #resources: readonly string[];
   readonly #all: readonly Host[];
   readonly #reaches = new Map<string, Reach>();
+  readonly #demands = new Map<string, Demand>();
   readonly #byLabel = new Map<string, Map<string | undefined, Host[]>>();
 
   constructor(vacancies: readonly Vacancy[]) {
@@ -101,12 +107,14 @@ export class Hosts {
   }
 
   demandOf(requests: Resources): Demand {
-    return Object.entries(requests).map(([name, amount]) => ({
-      name,
-      resource: this.#resources.indexOf(name),
-      amount,
-      unit: this.#units.get(name) ?? 1,
-    }));
+    return memo(this.#demands, JSON.stringify(requests), () =>
+      Object.entries(requests).map(([name, amount]) => ({
+        name,
+        resource: this.#resources.indexOf(name),
+        amount,
+        unit: this.#units.get(name) ?? 1,
+      })),
+    );
   }
 
   reachOf(placement: Placement, volumes: readonly VolumeTopology[]): Reach {
@@ -136,7 +144,7 @@ export class Hosts {
   #indexOf(key: string): Map<string | undefined, Host[]> {
     return memo(this.#byLabel, key, () => {
       const index = new Map<string | undefined, Host[]>();
-      for (const host of this.#all) memo(index, host.node.labels[key], () => []).push(host);
+      for (const host of this.#all) append(index, host.node.labels[key], host);
       return index;
     });
   }

@@ -32,7 +32,7 @@ export class Itinerary {
     const { demand, placement } = mover.shape;
     const { hostPorts = [] } = placement;
     const openings = new Openings(mover, scene, this.#landed);
-    const limits = openings.spread.map((rule) => ({ rule, floor: rule.floor() }));
+    const limits = openings.spread().map((rule) => ({ rule, floor: rule.floor() }));
     const host = openings
       .first()
       .map((each) => this.#receivers.get(each.node.name) ?? each)

@@ -7,3 +7,10 @@ export function memo<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => N
   }
   return value;
 }
+
+/** Adds to the list under `key`, and returns it. Most lists stay at one item, and a first `push` would make room for 17. */
+export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: NoInfer<Item>): Item[] {
+  const list = lists.get(key);
+  list?.push(item);
+  return list ?? memo(lists, key, () => [item]);
+}

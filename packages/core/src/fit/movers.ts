@@ -1,6 +1,6 @@
 import type { Cluster } from '../model/cluster.ts';
 import type { Pod } from '../model/pod.ts';
-import type { Demand, Reach } from './hosts.ts';
+import type { Reach } from './hosts.ts';
 import { memo } from './memo.ts';
 import { portsClash } from './placement.ts';
 import type { Shape } from './shapes.ts';
@@ -29,34 +29,35 @@ interface Load {
   readonly secondLargest: number[];
 }
 
-/** A pod's largest share of any resource. */
-export function weightOf(demand: Demand): number {
-  return demand.reduce((weight, { amount, unit }) => Math.max(weight, amount / unit), 0);
-}
+const NO_LOAD: Load = { count: 0, weight: 0, total: [], largest: [], secondLargest: [] };
 
 /** The pods that need a node. A candidate's pods are laid over the rest, so a refusal is cheap and leaves no trace. */
 export class Movers {
   readonly #own: readonly Mover[];
   readonly #base: Movers | undefined;
-  readonly #uids: ReadonlySet<string>;
   readonly #loads = new Map<Reach, Load>();
+  #uids: ReadonlySet<string> | undefined;
 
   constructor(own: readonly Mover[], base?: Movers) {
     this.#own = own;
     this.#base = base;
-    this.#uids = new Set(own.map(({ pod }) => pod.uid));
   }
 
   get all(): readonly Mover[] {
     return this.#base ? [...this.#base.all, ...this.#own] : this.#own;
   }
 
+  get count(): number {
+    return this.#own.length + (this.#base?.count ?? 0);
+  }
+
   has(pod: Pod): boolean {
+    this.#uids ??= new Set(this.#own.map((mover) => mover.pod.uid));
     return this.#uids.has(pod.uid) || (this.#base?.has(pod) ?? false);
   }
 
   /** For a mover that has at least one host. */
-  rivalsOf({ pod, shape: { reach, demand, placement } }: Mover): Rivals {
+  rivalsOf({ pod, shape: { reach, demand, weight, placement } }: Mover): Rivals {
     const load = this.#loadOn(reach);
     const [total, largest] = [[...load.total], [...load.largest]];
     for (const { resource, amount } of demand) {
@@ -69,7 +70,7 @@ export class Movers {
       count: load.count - 1,
       total,
       largest,
-      weight: Math.max(0, load.weight - weightOf(demand)),
+      weight: Math.max(0, load.weight - weight),
       portClashes: placement.hostPorts ? this.all.filter(clashes).length : 0,
     };
   }
@@ -79,15 +80,18 @@ export class Movers {
   }
 
   #addUp(reach: Reach): Load {
-    const base = this.#base;
-    const load: Load = base
-      ? structuredClone(base.#loadOn(reach))
-      : { count: 0, weight: 0, total: [], largest: [], secondLargest: [] };
+    const base = this.#base ? this.#base.#loadOn(reach) : NO_LOAD;
+    const load = {
+      ...base,
+      total: [...base.total],
+      largest: [...base.largest],
+      secondLargest: [...base.secondLargest],
+    };
     const { total, largest, secondLargest } = load;
     for (const { shape } of this.#own) {
       if (!shape.reach.overlaps(reach)) continue;
       load.count++;
-      load.weight += weightOf(shape.demand);
+      load.weight += shape.weight;
       for (const { resource, amount } of shape.demand) {
         total[resource] = (total[resource] ?? 0) + amount;
         secondLargest[resource] = Math.max(secondLargest[resource] ?? 0, Math.min(largest[resource] ?? 0, amount));

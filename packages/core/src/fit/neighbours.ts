@@ -1,16 +1,29 @@
 import { type LabelSelector, type Labels, matchesSelector } from '@lastcall/api';
 import type { Pod } from '../model/pod.ts';
-import { memo } from './memo.ts';
+import { append, memo } from './memo.ts';
 import type { Placement, PodTerm } from './placement.ts';
+import { Templates } from './templates.ts';
+
+/** Pods that agree in namespace, labels and placement, as those of one template do. */
+interface Group {
+  readonly namespace: string;
+  readonly labels: Labels;
+  readonly placement: Placement;
+  readonly pods: Pod[];
+}
 
 /** Pods of one namespace that carry the same anti-affinity term. */
 interface Repellers {
   readonly term: PodTerm;
   readonly namespace: string;
-  readonly pods: readonly Pod[];
+  readonly groups: readonly Group[];
 }
 
-type Group = readonly [Labels, readonly Pod[]];
+/** Pods that may not share a domain of this key with some pod. */
+export interface Foes {
+  readonly topologyKey: string;
+  readonly pods: readonly Pod[];
+}
 
 const UNINDEXED = '';
 
@@ -34,41 +47,34 @@ function requiredLabels(selector: LabelSelector): { key: string; values: readonl
 
 /** Finds the unfinished pods, bound or not, that a rule concerns, without a pass over the cluster for each rule. */
 export class Neighbours {
-  /** By namespace. The pods of a template share one labels object, so selectors are matched once for all of them. */
-  readonly #byLabels = new Map<string, Map<Labels, Pod[]>>();
-  readonly #byPlacement = new Map<Placement, Map<string, Pod[]>>();
+  /** The pods of a template share one labels object, so selectors are matched once for all of them. */
+  readonly #groups = new Templates<Group>();
+  readonly #byNamespace = new Map<string, Group[]>();
+  /** By namespace, the groups that have anti-affinity. */
+  readonly #byPlacement = new Map<string, Map<Placement, Group[]>>();
   readonly #repellers = new Map<string, Repellers[]>();
   readonly #byLabel = new Map<string, Map<string | undefined, Group[]>>();
   readonly #matches = new Map<string, readonly Pod[]>();
 
   /** Every pod must be added before the first question. */
   add(pod: Pod): void {
-    const { namespace, labels } = pod;
-    const groups = memo(this.#byLabels, namespace, () => new Map());
-    memo(groups, labels, () => []).push(pod);
-    const { placement } = pod.traits;
-    const { antiAffinity } = placement;
-    if (!antiAffinity) return;
-    const byNamespace = memo(this.#byPlacement, placement, () => new Map());
-    memo(byNamespace, namespace, () => {
-      const pods: Pod[] = [];
-      for (const term of antiAffinity) this.#file({ term, namespace, pods });
-      return pods;
-    }).push(pod);
+    const group = this.#groups.get(pod);
+    if (group) group.pods.push(pod);
+    else this.#found(pod);
   }
 
   matching({ selector, namespaces }: Omit<PodTerm, 'topologyKey'>, ownNamespace: string): readonly Pod[] {
     if (!selector) return [];
     const scope = namespaces === 'own' ? [ownNamespace] : namespaces;
     return memo(this.#matches, JSON.stringify([scope, selector]), () =>
-      [...(scope === 'all' ? this.#byLabels.keys() : new Set(scope))]
+      [...(scope === 'all' ? this.#byNamespace.keys() : new Set(scope))]
         .flatMap((namespace) => this.#shortlist(namespace, selector))
-        .flatMap(([labels, pods]) => (matchesSelector(selector, labels) ? pods : [])),
+        .flatMap(({ labels, pods }) => (matchesSelector(selector, labels) ? pods : [])),
     );
   }
 
   /** By topology key, the pods that may not share a domain with this one, by its anti-affinity or by theirs. */
-  foesOf(pod: Pod): Map<string, Set<Pod>> {
+  foesOf(pod: Pod): Foes[] {
     const foes = new Map<string, Set<Pod>>();
     const add = ({ topologyKey }: PodTerm, pods: readonly Pod[]): void => {
       const known = memo(foes, topologyKey, () => new Set());
@@ -76,30 +82,42 @@ export class Neighbours {
     };
     for (const term of pod.traits.placement.antiAffinity ?? []) add(term, this.matching(term, pod.namespace));
     for (const label of [UNINDEXED, ...Object.entries(pod.labels).map(([key, value]) => `${key}=${value}`)]) {
-      for (const { term, namespace, pods } of this.#repellers.get(label) ?? []) {
-        if (matchesTerm(term, namespace, pod)) add(term, pods);
+      for (const { term, namespace, groups } of this.#repellers.get(label) ?? []) {
+        if (matchesTerm(term, namespace, pod)) for (const { pods } of groups) add(term, pods);
       }
     }
-    return foes;
+    return [...foes].map(([topologyKey, pods]) => ({ topologyKey, pods: [...pods] }));
+  }
+
+  #found(pod: Pod): void {
+    const { namespace, labels } = pod;
+    const { placement } = pod.traits;
+    const group = { namespace, labels, placement, pods: [pod] };
+    this.#groups.set(pod, group);
+    append(this.#byNamespace, namespace, group);
+    if (!placement.antiAffinity) return;
+    const byPlacement = memo(this.#byPlacement, namespace, () => new Map<Placement, Group[]>());
+    const groups = append(byPlacement, placement, group);
+    if (groups.length === 1) for (const term of placement.antiAffinity) this.#file({ term, namespace, groups });
   }
 
   #file(repellers: Repellers): void {
     const [required] = requiredLabels(repellers.term.selector ?? {});
     for (const label of required?.values.map((value) => `${required.key}=${value}`) ?? [UNINDEXED]) {
-      memo(this.#repellers, label, () => []).push(repellers);
+      append(this.#repellers, label, repellers);
     }
   }
 
   #shortlist(namespace: string, selector: LabelSelector): readonly Group[] {
-    const groups = this.#byLabels.get(namespace) ?? [];
+    const groups = this.#byNamespace.get(namespace) ?? [];
     const shortlists = requiredLabels(selector).map(({ key, values }) => {
       const index = memo(this.#byLabel, `${namespace}/${key}`, () => {
         const byValue = new Map<string | undefined, Group[]>();
-        for (const group of groups) memo(byValue, group[0][key], () => []).push(group);
+        for (const group of groups) append(byValue, group.labels[key], group);
         return byValue;
       });
       return values.flatMap((value) => index.get(value) ?? []);
     });
-    return shortlists.sort((a, b) => a.length - b.length)[0] ?? [...groups];
+    return shortlists.sort((a, b) => a.length - b.length)[0] ?? groups;
   }
 }

@@ -30,73 +30,112 @@ function describe(refusal: Refusal): string {
   return refusal.name === 'pods' ? 'too many pods' : `too little ${refusal.name}`;
 }
 
-/** The hosts that are open to one mover, given only the pods that do not move. */
+/** What anti-affinity, the mover's own or that of others, does to it. */
+interface Enmity {
+  readonly forbidden: readonly Domains[];
+  readonly movingFoes: ReadonlyMap<string, number>;
+}
+
+function enmityOf({ pod, shape }: Mover, { cluster, movers }: Scene, landed?: ReadonlyMap<string, Node>): Enmity {
+  const movingFoes = new Map<string, number>();
+  const forbidden = shape.relations().foes.map(({ topologyKey, pods }) => {
+    const nodes: (Node | undefined)[] = [];
+    let moving = 0;
+    for (const foe of pods) {
+      if (!movers.has(foe)) nodes.push(cluster.node(foe.nodeName));
+      else if (landed?.has(foe.uid)) nodes.push(landed.get(foe.uid));
+      else if (foe.uid !== pod.uid) moving++;
+    }
+    if (moving > 0) movingFoes.set(topologyKey, moving);
+    return domainsOf(topologyKey, nodes);
+  });
+  return { forbidden, movingFoes };
+}
+
+/** Undefined when the pod has no affinity, or is the only pod that its affinity selects. */
+function requiredDomains({ pod, shape }: Mover, { cluster, leaving }: Scene): Domains[] | undefined {
+  const { affinity } = shape.placement;
+  if (!affinity) return undefined;
+  const { anchors } = shape.relations();
+  if (anchors.length === 1 && anchors[0]?.uid === pod.uid) return undefined;
+  const stays = (anchor: Pod): boolean => !anchor.deletion && !leaving.has(anchor.nodeName);
+  const nodes = anchors.filter(stays).map((anchor) => cluster.node(anchor.nodeName));
+  return affinity.map(({ topologyKey }) => domainsOf(topologyKey, nodes));
+}
+
+function isOutside(required: readonly Domains[], { node }: Host): boolean {
+  return required.some(({ topologyKey, values }) => !values.has(node.labels[topologyKey]));
+}
+
+function firstLacking(rules: readonly { readonly topologyKey: string }[], { node }: Host): Refusal | undefined {
+  return rules.find(({ topologyKey }) => node.labels[topologyKey] === undefined);
+}
+
+/**
+ * The hosts that are open to one mover, given only the pods that do not move. Its foes and spread are looked into only
+ * once some host has room, so the scene must not change while this is in use.
+ */
 export class Openings {
-  readonly spread: readonly Spread[];
-  /** By topology key, how many other movers would close their whole domain to this one. */
-  readonly movingFoes = new Map<string, number>();
   readonly #mover: Mover;
-  readonly #leaving: ReadonlySet<string>;
-  readonly #forbidden: Domains[] = [];
-  /** Undefined when the pod has no affinity, or is the only pod that its affinity selects. */
+  readonly #scene: Scene;
+  readonly #landed: ReadonlyMap<string, Node> | undefined;
   readonly #required: readonly Domains[] | undefined;
   readonly #hosts: Host[] = [];
-  readonly #refused: Host[] = [];
+  /** How many hosts each has closed. */
+  readonly #refusals = new Map<Refusal, number>();
+  #enmity: Enmity | undefined;
+  #tried = 0;
   #cursor = 0;
 
   /** `landed` fixes, by UID, where some of the other movers have gone. */
   constructor(mover: Mover, scene: Scene, landed?: ReadonlyMap<string, Node>) {
-    const { pod, shape } = mover;
-    const { cluster, leaving, movers } = scene;
-    const { foes: foesByKey, anchors, spread } = shape.relations();
     this.#mover = mover;
-    this.#leaving = leaving;
-    this.spread = spread.map((scope) => new Spread(scope, pod, scene, landed));
-    for (const [topologyKey, foes] of foesByKey) {
-      const nodes: (Node | undefined)[] = [];
-      let moving = 0;
-      for (const foe of foes) {
-        if (!movers.has(foe)) nodes.push(cluster.node(foe.nodeName));
-        else if (landed?.has(foe.uid)) nodes.push(landed.get(foe.uid));
-        else if (foe.uid !== pod.uid) moving++;
-      }
-      this.#forbidden.push(domainsOf(topologyKey, nodes));
-      if (moving > 0) this.movingFoes.set(topologyKey, moving);
-    }
-    const stays = (anchor: Pod): boolean => !anchor.deletion && !leaving.has(anchor.nodeName);
-    const anchorNodes = anchors.filter(stays).map((anchor) => cluster.node(anchor.nodeName));
-    const alone = anchors.length === 1 && anchors[0]?.uid === pod.uid;
-    this.#required = alone
-      ? undefined
-      : shape.placement.affinity?.map(({ topologyKey }) => domainsOf(topologyKey, anchorNodes));
+    this.#scene = scene;
+    this.#landed = landed;
+    this.#required = requiredDomains(mover, scene);
+  }
+
+  spread(): Spread[] {
+    const { pod, shape } = this.#mover;
+    return shape.relations().spread.map((scope) => new Spread(scope, pod, this.#scene, this.#landed));
+  }
+
+  /** By topology key, how many other movers would close their whole domain to this one. */
+  movingFoes(): ReadonlyMap<string, number> {
+    return this.#foes().movingFoes;
   }
 
   /** The roomiest `count` open hosts, or as many as there are. */
   first(count = MAX_OPEN_HOSTS): readonly Host[] {
     const { hosts } = this.#mover.shape.reach;
     if (this.#required?.some(({ values }) => values.size === 0)) return [];
-    while (this.#hosts.length < count && this.#hosts.length + this.#refused.length < MAX_HOSTS_PER_POD) {
+    while (this.#hosts.length < count && this.#tried < MAX_HOSTS_PER_POD) {
       const host = hosts[this.#cursor++];
       if (!host) break;
-      if (this.#leaving.has(host.node.name)) continue;
-      if (this.#required?.some(({ topologyKey, values }) => !values.has(host.node.labels[topologyKey]))) continue;
-      (this.#refusalOf(host) ? this.#refused : this.#hosts).push(host);
+      if (this.#scene.leaving.has(host.node.name) || (this.#required && isOutside(this.#required, host))) continue;
+      this.#tried++;
+      const refusal = this.#refusalOf(host);
+      if (refusal) this.#refusals.set(refusal, (this.#refusals.get(refusal) ?? 0) + 1);
+      else this.#hosts.push(host);
     }
     return this.#hosts.slice(0, count);
   }
 
   /** Why `first` found nothing. */
   explainNone(): string {
-    const counts = new Map<Refusal | undefined, number>();
-    for (const why of this.#refused.map((host) => this.#refusalOf(host))) counts.set(why, (counts.get(why) ?? 0) + 1);
-    const refusals = [...counts]
+    const refusals = [...this.#refusals]
       .sort((a, b) => b[1] - a[1])
-      .map(([why, count]) => `${why && describe(why)} on ${count}`);
+      .map(([why, count]) => `${describe(why)} on ${count}`);
     if (refusals.length > 0) return refusals.join(', ');
-    const admitted = this.#mover.shape.reach.hosts.some(({ node }) => !this.#leaving.has(node.name));
+    const admitted = this.#mover.shape.reach.hosts.some(({ node }) => !this.#scene.leaving.has(node.name));
     return admitted
       ? 'none is beside a staying pod that its pod affinity asks for'
       : 'none suits its node selector, node affinity, tolerations, volumes and kinds of resource';
+  }
+
+  #foes(): Enmity {
+    this.#enmity ??= enmityOf(this.#mover, this.#scene, this.#landed);
+    return this.#enmity;
   }
 
   #refusalOf(host: Host): Refusal | undefined {
@@ -106,9 +145,8 @@ export class Openings {
     if (unmet) return unmet;
     const { labels } = host.node;
     if (hostPorts && portsClash(hostPorts, host.ports)) return 'a host port in use';
-    for (const { topologyKey, values } of this.#forbidden)
+    for (const { topologyKey, values } of this.#foes().forbidden)
       if (values.has(labels[topologyKey])) return 'pod anti-affinity';
-    const lacking = ({ topologyKey }: { topologyKey: string }): boolean => labels[topologyKey] === undefined;
-    return affinity?.find(lacking) ?? spread?.find(lacking);
+    return (affinity && firstLacking(affinity, host)) ?? (spread && firstLacking(spread, host));
   }
 }

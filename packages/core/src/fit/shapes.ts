@@ -1,10 +1,11 @@
 import { type Cluster, volumesOf } from '../model/cluster.ts';
 import type { Pod } from '../model/pod.ts';
-import type { Demand, Hosts, Reach } from './hosts.ts';
+import { type Demand, type Hosts, type Reach, weightOf } from './hosts.ts';
 import { memo } from './memo.ts';
-import { matchesTerm, type Neighbours } from './neighbours.ts';
+import { type Foes, matchesTerm, type Neighbours } from './neighbours.ts';
 import { selectsNode, toleratesNode } from './node-filters.ts';
 import type { Placement, SpreadRule } from './placement.ts';
+import { Templates } from './templates.ts';
 
 export interface SpreadScope {
   readonly rule: SpreadRule;
@@ -15,7 +16,7 @@ export interface SpreadScope {
 
 /** The other pods that bear on where a pod can go. */
 interface Relations {
-  readonly foes: ReadonlyMap<string, ReadonlySet<Pod>>;
+  readonly foes: readonly Foes[];
   /** The pods that match all of its affinity terms at once, which is what the scheduler asks for. */
   readonly anchors: readonly Pod[];
   readonly spread: readonly SpreadScope[];
@@ -23,13 +24,15 @@ interface Relations {
 
 /** Pods that the scheduler cannot tell apart, and all about them that does not depend on which nodes leave. */
 export interface Shape {
+  readonly namespace: string;
   readonly placement: Placement;
   readonly demand: Demand;
+  readonly weight: number;
   readonly reach: Reach;
   /** Found on first use: most candidates are refused by the first pod that is asked. */
   relations(): Relations;
   /** How many hosts its last guarantee looked at. */
-  lastWidth?: number;
+  lastWidth: number | undefined;
 }
 
 export class Shapes {
@@ -37,7 +40,8 @@ export class Shapes {
   readonly #hosts: Hosts;
   readonly #neighbours: Neighbours;
   readonly #ids = new Map<object, number>();
-  readonly #shapes = new Map<string, Shape>();
+  readonly #plain = new Templates<Shape>();
+  readonly #withVolumes = new Map<string, Shape>();
   readonly #domains = new Map<string, SpreadScope['domains']>();
 
   constructor(cluster: Cluster, hosts: Hosts, neighbours: Neighbours) {
@@ -47,20 +51,35 @@ export class Shapes {
   }
 
   of(pod: Pod): Shape {
-    const { namespace, labels } = pod;
+    const volumeNames = pod.claims.length > 0 ? volumesOf(this.#cluster, pod) : pod.claims;
+    if (volumeNames.length > 0) return this.#ofMounting(pod, volumeNames);
+    let shape = this.#plain.get(pod);
+    if (!shape) {
+      shape = this.#make(pod, volumeNames);
+      this.#plain.set(pod, shape);
+    }
+    return shape;
+  }
+
+  #ofMounting(pod: Pod, volumeNames: readonly string[]): Shape {
+    const ids = [pod.traits.placement, pod.labels].map((part) => memo(this.#ids, part, () => this.#ids.size));
+    return memo(this.#withVolumes, `${pod.namespace}/${ids}/${volumeNames}`, () => this.#make(pod, volumeNames));
+  }
+
+  #make(pod: Pod, volumeNames: readonly string[]): Shape {
     const { placement } = pod.traits;
-    const volumeNames = volumesOf(this.#cluster, pod);
-    const [placementId, labelsId] = [placement, labels].map((part) => memo(this.#ids, part, () => this.#ids.size));
-    return memo(this.#shapes, `${namespace}/${placementId}/${labelsId}/${volumeNames}`, () => {
-      const volumes = volumeNames.flatMap((name) => this.#cluster.volume(name) ?? []);
-      let relations: Relations | undefined;
-      return {
-        placement,
-        demand: this.#hosts.demandOf(placement.requests),
-        reach: this.#hosts.reachOf(placement, volumes),
-        relations: (): Relations => (relations ??= this.#relationsOf(pod)),
-      };
-    });
+    const volumes = volumeNames.flatMap((name) => this.#cluster.volume(name) ?? []);
+    const demand = this.#hosts.demandOf(placement.requests);
+    let relations: Relations | undefined;
+    return {
+      namespace: pod.namespace,
+      placement,
+      demand,
+      weight: weightOf(demand),
+      reach: this.#hosts.reachOf(placement, volumes),
+      relations: (): Relations => (relations ??= this.#relationsOf(pod)),
+      lastWidth: undefined,
+    };
   }
 
   #relationsOf(pod: Pod): Relations {
