@@ -42,17 +42,19 @@ export function recentlyFinished({ pool, nowMs }: FleetInput, { finished }: Cens
   });
 }
 
-function movesOf(cluster: Cluster, record: Disruption): Move[] {
+/** `stayingUids`: the pods on the record's node that have not been asked to go. */
+function movesOf(record: Disruption, stayingUids: readonly string[]): Move[] {
   const { pods = [], pool, startedAt, finishedAt } = record.status;
   const node = record.spec.nodeName;
-  const staying = new Set(cluster.podsOn(node).flatMap(({ uid, deletion }) => (deletion ? [] : uid)));
+  const staying = new Set(stayingUids);
   const startedAtMs = toMs(startedAt) ?? record.createdAtMs;
   const endMs = (toMs(finishedAt) ?? Number.POSITIVE_INFINITY) + LATE_MS;
   const moves = new Map<string, Move>();
   for (const { role, uid, owner, namespace, at, gracePeriodSeconds = 0, unready = false } of pods) {
     if (role === 'Daemon' || owner === undefined || staying.has(uid)) continue;
-    const fromMs = Math.max(startedAtMs - SECOND_MS, (toMs(at) ?? 0) - EARLY_MS);
-    const untilMs = Math.min(endMs, (toMs(at) ?? endMs) + gracePeriodSeconds * SECOND_MS + LINGER_MS);
+    const atMs = toMs(at);
+    const fromMs = Math.max(startedAtMs - SECOND_MS, (atMs ?? 0) - EARLY_MS);
+    const untilMs = Math.min(endMs, (atMs ?? endMs) + gracePeriodSeconds * SECOND_MS + LINGER_MS);
     const other = moves.get(owner) ?? { fromMs, untilMs, unready };
     moves.set(owner, {
       pool,
@@ -66,6 +68,34 @@ function movesOf(cluster: Cluster, record: Disruption): Move[] {
     });
   }
   return [...moves.values()];
+}
+
+/** A record's moves, with all else that they depend on. */
+interface Reading {
+  readonly stayingUids: readonly string[];
+  readonly moves: readonly Move[];
+}
+
+/** What the last decision read. Of hundreds of nodes in flight, few change before the next. It alters no result. */
+const lastReadings = new WeakMap<Cluster, ReadonlyMap<Disruption, Reading>>();
+
+function read(cluster: Cluster, record: Disruption, last: Reading | undefined): Reading {
+  const stayingUids: string[] = [];
+  for (const { uid, deletion } of cluster.podsOn(record.spec.nodeName)) if (!deletion) stayingUids.push(uid);
+  const holds =
+    last?.stayingUids.length === stayingUids.length && last.stayingUids.every((uid, at) => uid === stayingUids[at]);
+  return holds ? last : { stayingUids, moves: movesOf(record, stayingUids) };
+}
+
+function* recordedMoves(cluster: Cluster, records: readonly Disruption[]): Work<(readonly Move[])[]> {
+  const last = lastReadings.get(cluster);
+  const readings = new Map<Disruption, Reading>();
+  for (const record of records) {
+    readings.set(record, read(cluster, record, last?.get(record)));
+    yield;
+  }
+  lastReadings.set(cluster, readings);
+  return [...readings.values()].map(({ moves }) => moves);
 }
 
 function storedMoves({ cluster, pool }: FleetInput): Move[] {
@@ -88,31 +118,49 @@ function isAwaited(pod: Pod, cluster: Cluster, census: Census): boolean {
   return pod.nodeName === '' || (cluster.node(pod.nodeName) !== undefined && !census.flights.has(pod.nodeName));
 }
 
+function* awaitedPods(cluster: Cluster, census: Census, namespaces: Iterable<string>): Work<Pod[]> {
+  const awaited: Pod[] = [];
+  for (const namespace of namespaces) {
+    let seen = 0;
+    for (const pod of cluster.podsIn(namespace)) {
+      if (seen++ % ITEMS_PER_SLICE === 0) yield;
+      if (isAwaited(pod, cluster, census)) awaited.push(pod);
+    }
+  }
+  return awaited;
+}
+
+function ownerOf(pod: Pod): string {
+  return pod.traits.owner?.uid ?? '';
+}
+
+/** A pod that several moves could account for is put down to the latest. */
+function blame({ createdAtMs }: Pod, moves: readonly Move[]): Move | undefined {
+  let latest: Move | undefined;
+  for (const move of moves) {
+    const covers = move.fromMs <= createdAtMs && createdAtMs <= move.untilMs;
+    if (covers && (!latest || move.fromMs > latest.fromMs)) latest = move;
+  }
+  return latest;
+}
+
 /** The displaced pods of every pool, by name. */
 export function* findDisplaced(input: FleetInput, census: Census, recent: readonly Disruption[]): Work<Displaced[]> {
   const { cluster } = input;
-  const moves = storedMoves(input);
-  for (const record of [...[...census.flights.values()].flatMap(({ record }) => record ?? []), ...recent]) {
-    moves.push(...movesOf(cluster, record));
-    yield;
-  }
-  const byOwner = new Map<string, Move[]>();
-  // The latest move comes first: a pod that several could account for is put down to that one.
-  for (const move of moves.sort((a, b) => b.fromMs - a.fromMs)) {
-    byOwner.set(move.owner, byOwner.get(move.owner) ?? []);
-    byOwner.get(move.owner)?.push(move);
-  }
+  const records = [...[...census.flights.values()].flatMap(({ record }) => record ?? []), ...recent];
+  const lists = [storedMoves(input), ...(yield* recordedMoves(cluster, records))];
+  const namespaces = new Set<string>();
+  for (const moves of lists) for (const { namespace } of moves) namespaces.add(namespace);
+  const awaited = yield* awaitedPods(cluster, census, namespaces);
+  if (awaited.length === 0) return [];
 
+  const byOwner = new Map(awaited.map((pod): [string, Move[]] => [ownerOf(pod), []]));
+  for (const moves of lists) for (const move of moves) byOwner.get(move.owner)?.push(move);
   const displaced: Displaced[] = [];
-  for (const namespace of new Set(moves.map((move) => move.namespace))) {
-    for (const [at, pod] of cluster.podsIn(namespace).entries()) {
-      if (at % ITEMS_PER_SLICE === 0) yield;
-      if (!isAwaited(pod, cluster, census)) continue;
-      const move = byOwner
-        .get(pod.traits.owner?.uid ?? '')
-        ?.find(({ fromMs, untilMs }) => fromMs <= pod.createdAtMs && pod.createdAtMs <= untilMs);
-      if (move && (pod.unschedulable || !move.unready)) displaced.push({ pod, move });
-    }
+  for (const [at, pod] of awaited.entries()) {
+    if (at % ITEMS_PER_SLICE === 0) yield;
+    const move = blame(pod, byOwner.get(ownerOf(pod)) ?? []);
+    if (move && (pod.unschedulable || !move.unready)) displaced.push({ pod, move });
   }
   return displaced.sort((a, b) => a.pod.createdAtMs - b.pod.createdAtMs || (a.pod.name < b.pod.name ? -1 : 1));
 }

@@ -86,10 +86,13 @@ export class Groups {
   unreplaced(recent: readonly Disruption[]): Unreplaced[] {
     const { name, status } = this.#input.pool;
     const entries = [...(status.ledger?.unreplaced ?? [])];
+    const known = new Set(entries.map(({ node, goneAt }) => `${node} ${goneAt}`));
     for (const record of recent) {
       const { pool, phase, finishedAt, foldedInto, group } = record.status;
       if (pool !== name || phase !== 'Succeeded' || !finishedAt || foldedInto || !group || shrinks(record)) continue;
-      if (entries.some(({ node, goneAt }) => node === record.spec.nodeName && goneAt === finishedAt)) continue;
+      const key = `${record.spec.nodeName} ${finishedAt}`;
+      if (known.has(key)) continue;
+      known.add(key);
       entries.push({
         node: record.spec.nodeName,
         group: group.name,
@@ -104,7 +107,8 @@ export class Groups {
         entries.filter((entry) => entry.group === group),
       ),
     );
-    return entries.filter((entry) => open.includes(entry)).slice(0, MOST_ENTRIES);
+    const isOpen = new Set(open);
+    return entries.filter((entry) => isOpen.has(entry)).slice(0, MOST_ENTRIES);
   }
 
   /** A group that is at its desired size owes nothing, and one that is short owes no more than it lacks. */
