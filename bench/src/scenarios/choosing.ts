@@ -12,6 +12,8 @@ import type { Scenario } from '../scenario.ts';
 
 const NOW_MS = Date.UTC(2030, 0);
 const [PODS_PER_NODE, REPLICAS] = [30, 20];
+/** How many times as large the large cluster is, and so how often the small one runs for each of its runs. */
+const FACTOR = 10;
 const CPU_MILLIS = [100, 250, 500];
 
 /** A third of the workloads have anti-affinity by node, and a third a spread over zones. */
@@ -73,6 +75,16 @@ function* everyFit(cluster: MemoryCluster, candidates: ReturnType<typeof empties
   }
 }
 
+/** Reads one request of each pod: what any rule must pay for a cluster that outgrows the processor's caches. */
+function* bareRead(cluster: MemoryCluster): Work<number> {
+  let cpuMillis = 0;
+  for (const { name } of cluster.nodes()) {
+    yield;
+    for (const { traits } of cluster.podsOn(name)) cpuMillis += traits.placement.requests.cpu ?? 0;
+  }
+  return cpuMillis;
+}
+
 const CONSOLIDATION = { consolidationPolicy: 'WhenEmptyOrUnderutilized', consolidateAfter: '0s' };
 const fits = (cpuMillis: number) => (cluster: MemoryCluster) =>
   everyFit(withCpu(cluster, cpuMillis), emptiestFirst(cluster));
@@ -86,30 +98,41 @@ const JOBS: Record<string, (cluster: MemoryCluster) => Work<unknown>> = {
   'every fit, full': fits(5000),
 };
 
-function measure(work: Work<unknown>): { totalMs: number; longestStepMs: number } {
-  const startedMs = performance.now();
-  let [longestStepMs, lastMs] = [0, startedMs];
-  for (let done = false; !done; ) {
-    done = work.next().done ?? false;
-    const nowMs = performance.now();
-    [longestStepMs, lastMs] = [Math.max(longestStepMs, nowMs - lastMs), nowMs];
+function processorMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
+/** The mean processor time of the works, and the longest step of any by the clock. */
+function measure(works: readonly Work<unknown>[]): { meanMs: number; longestStepMs: number } {
+  const usedMs = processorMs();
+  let [longestStepMs, lastMs] = [0, performance.now()];
+  for (const work of works) {
+    for (let done = false; !done; ) {
+      done = work.next().done ?? false;
+      const nowMs = performance.now();
+      longestStepMs = Math.max(longestStepMs, nowMs - lastMs);
+      lastMs = nowMs;
+    }
   }
-  return { totalMs: lastMs - startedMs, longestStepMs };
+  return { meanMs: (processorMs() - usedMs) / works.length, longestStepMs };
 }
 
 /** The pure rules, from source and in this process, at full size and at a tenth of it. */
 export const choosing: Scenario = async ({ figures, repeats, scaled }) => {
   const nodes = scaled(500, 5);
-  const [small, large] = [clusterOfSize(nodes), clusterOfSize(10 * nodes)];
-  figures.add('nodes of 30 pods', 10 * nodes);
-  for (const [name, job] of Object.entries(JOBS)) {
+  const [small, large] = [clusterOfSize(nodes), clusterOfSize(FACTOR * nodes)];
+  // One run of the small size is too short to time: a single collection could double it.
+  const smalls = Array.from({ length: FACTOR }, () => small);
+  figures.add('nodes of 30 pods', FACTOR * nodes);
+  for (const [name, job] of Object.entries({ ...JOBS, 'bare read': bareRead })) {
     // Or the small size would pay for compiling the code, which flatters the ratio.
-    measure(job(small));
+    measure([...smalls, large].map(job));
     for (let round = 0; round < repeats; round++) {
-      const [tenth, whole] = [measure(job(small)), measure(job(large))];
-      figures.add(`${name}: ms`, whole.totalMs);
-      figures.add(`${name}: / a tenth of the size`, whole.totalMs / tenth.totalMs, 12);
-      figures.add(`${name}: longest step, ms`, whole.longestStepMs, 100);
+      const [tenth, whole] = [measure(smalls.map(job)), measure([job(large)])];
+      figures.add(`${name}: processor ms`, whole.meanMs);
+      figures.add(`${name}: / a tenth of the size`, whole.meanMs / tenth.meanMs, name in JOBS ? 12 : undefined);
+      if (name in JOBS) figures.add(`${name}: longest step, ms`, whole.longestStepMs, 100);
     }
   }
 };
