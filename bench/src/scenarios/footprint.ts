@@ -8,13 +8,15 @@ import type { Bench, Scenario } from '../scenario.ts';
 
 const CONSOLIDATING = { consolidationPolicy: 'WhenEmptyOrUnderutilized', terminationGracePeriod: '24h' };
 
-async function idle({ figures, scaled, repeats }: Bench, { pid }: Controller): Promise<void> {
-  const seconds = scaled(60) / repeats;
+/** The repeats are successive windows. */
+async function idle({ figures, repeats }: Bench, { pid }: Controller, seconds: number): Promise<void> {
+  const total = cpuMeter(pid);
   for (let round = 0; round < repeats; round++) {
     const cpu = cpuMeter(pid);
-    await sleep(seconds * 1000);
-    figures.add('idle CPU, % of a core', (100 * cpu()) / seconds, 1);
+    await sleep((seconds * 1000) / repeats);
+    figures.add('idle CPU, % of a core', (100 * cpu() * repeats) / seconds);
   }
+  figures.add('idle CPU, over all windows', (100 * total()) / seconds, 1);
   figures.add('idle RSS, MB', residentMb(pid, 'now'));
 }
 
@@ -27,7 +29,7 @@ async function consolidate({ figures, scaled }: Bench, rig: Rig, controller: Con
   figures.add('consolidating: peak RSS, MB', residentMb(controller.pid, 'peak'));
 }
 
-function footprint(fullNodes: number, mostMb: number): Scenario {
+function footprint(fullNodes: number, mostMb: number, idleSeconds: number): Scenario {
   return (bench) =>
     Rig.with(bench, async (rig) => {
       const { figures, scaled, repeats } = bench;
@@ -52,7 +54,7 @@ function footprint(fullNodes: number, mostMb: number): Scenario {
         figures.add('Lastcall / list', controller.readySeconds / listSeconds, 1.5);
         figures.add('peak RSS, MB', residentMb(controller.pid, 'peak'), mostMb);
         if (round === repeats) {
-          await idle(bench, controller);
+          await idle(bench, controller, scaled(idleSeconds));
           await consolidate(bench, rig, controller);
         }
         await controller.stop();
@@ -61,5 +63,6 @@ function footprint(fullNodes: number, mostMb: number): Scenario {
 }
 
 /** Start-up, memory and idle cost, with realistic pods. */
-export const medium: Scenario = footprint(1000, 200);
-export const large: Scenario = footprint(5000, 300);
+export const medium: Scenario = footprint(1000, 200, 60);
+/** Ten minutes of idling take in everything periodic, of which the slowest is the survey of all instances. */
+export const large: Scenario = footprint(5000, 300, 600);

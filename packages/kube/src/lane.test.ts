@@ -1,8 +1,10 @@
-import { setImmediate as turn } from 'node:timers/promises';
-import { expect, it } from 'vitest';
+import { afterEach, expect, it, vi } from 'vitest';
 import { Lane } from './lane.ts';
 
-it('runs one call at a time while the lane that it yields to is busy, and widens again afterwards', async () => {
+afterEach(() => vi.useRealTimers());
+
+it('runs one call at a time, with rests, while the lane that it yields to is busy, and widens again afterwards', async () => {
+  vi.useFakeTimers();
   const first = new Lane(2);
   const second = new Lane(3, [first]);
   const occupy = (lane: Lane, count: number) => {
@@ -11,12 +13,13 @@ it('runs one call at a time while the lane that it yields to is busy, and widens
       void lane.run(() => new Promise<void>((end) => running.push(end)), undefined);
     return running;
   };
-  const [ahead, behind] = [occupy(first, 2), occupy(second, 5)];
-  await turn();
-  expect(behind).toHaveLength(1);
-  for (const end of ahead) end();
-  await turn();
+  const [ahead, behind] = [occupy(first, 2), occupy(second, 6)];
+  const runningAfter = async (ms: number) => (await vi.advanceTimersByTimeAsync(ms)) && behind.length;
+  expect(await runningAfter(0)).toBe(1);
   behind.shift()?.();
-  await turn();
-  expect(behind).toHaveLength(3);
+  expect([await runningAfter(199), await runningAfter(1)]).toEqual([0, 1]);
+  for (const end of ahead) end();
+  await runningAfter(0);
+  behind.shift()?.();
+  expect(await runningAfter(0)).toBe(3);
 });

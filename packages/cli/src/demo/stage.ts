@@ -36,7 +36,7 @@ async function keepUp(sandbox: Sandbox): Promise<never> {
   print(`  export KUBECONFIG=${sandbox.kubeconfig}`);
   // Without these, `doctor` and `run` would ask the user's own AWS account about the sandbox's instances.
   print('  unset AWS_PROFILE AWS_SESSION_TOKEN');
-  for (const [name, value] of Object.entries(sandbox.awsEnv)) print(`  export ${name}=${value}`);
+  for (const [name, value] of Object.entries(sandbox.cloud.env)) print(`  export ${name}=${value}`);
   print(`  ${kubectl} get nodedisruptions,nodes,pods`);
   print(`  ${program()} status`);
   return new Promise(() => setInterval(() => undefined, 2 ** 30));

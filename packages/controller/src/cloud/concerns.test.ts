@@ -1,4 +1,4 @@
-import { ANNOTATIONS, LABELS, MINUTE_MS, REPLACEMENT_FOR, toTime } from '@lastcall/api';
+import { ANNOTATIONS, LABELS, MINUTE_MS, toTime } from '@lastcall/api';
 import { MemoryCluster, projectDisruption, projectNode, projectPool } from '@lastcall/core';
 import { afterEach, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { Concerns } from './concerns.ts';
@@ -31,8 +31,8 @@ const node = (name, metadata = {}) =>
 const record = (status, spec = {}) =>
   projectDisruption({ metadata: { name: 'of-a' }, spec: { nodeName: 'a', ...spec }, status });
 
-const MARKS = { [REPLACEMENT_FOR]: 'of-a', [ANNOTATIONS.scaleDownDisabled]: 'true' };
-const NO_MARKS = { [REPLACEMENT_FOR]: null, [ANNOTATIONS.scaleDownDisabled]: null };
+const MARKS = { [ANNOTATIONS.replacementFor]: 'of-a', [ANNOTATIONS.scaleDownDisabled]: 'true' };
+const NO_MARKS = { [ANNOTATIONS.replacementFor]: null, [ANNOTATIONS.scaleDownDisabled]: null };
 const REPLACED = { phase: 'Draining', replacement: { nodeName: 'b' } };
 
 /** The Nodes `a` and `b` in one pool. It reports its changes as the live cluster does. */

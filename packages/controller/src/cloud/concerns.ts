@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { REPLACEMENT_FOR } from '@lastcall/api';
+import { ANNOTATIONS } from '@lastcall/api';
 import { type Change, type Cluster, type Disruption, membershipOf, type Node, replacementNodeOf } from '@lastcall/core';
 
 /** The instances of the Nodes that Lastcall manages. */
-export function managedInstanceIds(cluster: Cluster): string[] {
+function managedInstanceIds(cluster: Cluster): string[] {
   return [...cluster.nodes()].flatMap((node) =>
     node.instanceId && membershipOf(cluster, node).type === 'Managed' ? node.instanceId : [],
   );
@@ -59,7 +59,7 @@ export class Concerns {
   }
 
   #sawNode(before: Node | undefined, after: Node | undefined): void {
-    if (after && REPLACEMENT_FOR in after.annotations) this.#markedNodes.add(after.name);
+    if (after && ANNOTATIONS.replacementFor in after.annotations) this.#markedNodes.add(after.name);
     else if (before) this.#markedNodes.delete(before.name);
     if (before?.instanceId !== after?.instanceId || !isDeepStrictEqual(before?.labels, after?.labels)) {
       this.#instanceIds = undefined;

@@ -4,12 +4,12 @@ import { Agenda } from './agenda.ts';
 const NEVER = Number.POSITIVE_INFINITY;
 
 /** An agenda whose one pool was decided at time 0, and the times that it books from then on. */
-function decided(podsCould, { consolidateAfterMs = NEVER, costMs = 1, meanwhile = () => {} } = {}) {
+function decided(podsCould, { consolidateAfterMs = NEVER, costMs = 1, inFlight = 0, meanwhile = () => {} } = {}) {
   const booked = [];
   const agenda = new Agenda({ addAt: (_pool, atMs) => booked.push(atMs) }, () => 0);
   agenda.begin();
   meanwhile(agenda);
-  agenda.end('pool', { podsCould, consolidateAfterMs }, costMs);
+  agenda.end('pool', { podsCould, consolidateAfterMs, status: { inFlight } }, costMs);
   return { agenda, booked };
 }
 
@@ -20,6 +20,8 @@ it.each([
   ['Fit', { consolidateAfterMs: 600_000, costMs: 500 }, [50_000]],
   ['Start', {}, [200]],
   ['Start', { costMs: 500 }, [2000]],
+  ['Start', { inFlight: 100 }, [500]],
+  ['Start', { inFlight: 5000 }, [2000]],
 ])('where pods could change %s (%j), a thousand changes to them book %j', (podsCould, options, expected) => {
   const { agenda, booked } = decided(podsCould, options);
   for (let count = 0; count < 1000; count++) agenda.podsChanged(true);

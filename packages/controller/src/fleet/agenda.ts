@@ -7,10 +7,13 @@ const REST = {
   prompt: { leastMs: 200, perCost: 4 },
   idle: { leastMs: SECOND_MS, perCost: 100 },
 } as const;
+/** Hundreds of drains change something all the time, and need the processor more than the next start does. */
+const REST_FOR_DRAINS = { perNodeMs: 5, mostMs: 2 * SECOND_MS } as const;
 
 interface Entry extends Pick<PoolDecision, 'podsCould' | 'consolidateAfterMs'> {
   readonly endedAtMs: number;
   readonly costMs: number;
+  readonly inFlight: number;
   /** The earliest decision that has been booked since. */
   bookedAtMs: number;
 }
@@ -46,8 +49,8 @@ export class Agenda {
     this.#missed = { other: false, pods: false };
   }
 
-  end(name: string, { podsCould, consolidateAfterMs }: PoolDecision, costMs: number): void {
-    const entry = { podsCould, consolidateAfterMs, costMs, endedAtMs: this.#nowMs(), bookedAtMs: Infinity };
+  end(name: string, { podsCould, consolidateAfterMs, status: { inFlight = 0 } }: PoolDecision, costMs: number): void {
+    const entry = { podsCould, consolidateAfterMs, costMs, inFlight, endedAtMs: this.#nowMs(), bookedAtMs: Infinity };
     this.forget(name);
     this.#entries.set(name, entry);
     this.#roundMs += costMs;
@@ -60,9 +63,10 @@ export class Agenda {
     this.#entries.delete(name);
   }
 
-  #restedAtMs({ endedAtMs }: Entry, pace: keyof typeof REST): number {
+  #restedAtMs({ endedAtMs, inFlight }: Entry, pace: keyof typeof REST): number {
     const { leastMs, perCost } = REST[pace];
-    return endedAtMs + Math.max(leastMs, this.#roundMs * perCost);
+    const forDrainsMs = Math.min(REST_FOR_DRAINS.mostMs, inFlight * REST_FOR_DRAINS.perNodeMs);
+    return endedAtMs + Math.max(leastMs, forDrainsMs, this.#roundMs * perCost);
   }
 
   #afterPodsMs(entry: Entry, moved: boolean): number {

@@ -1,4 +1,4 @@
-import { choosing, isOutdated, isSameStatus, type Pool, type PoolDecision, Witness } from '@lastcall/core';
+import { choosing, isOutdated, isSameJson, type Pool, type PoolDecision, Witness } from '@lastcall/core';
 import { WorkQueue, type WorkResult } from '@lastcall/kube';
 import type { LiveCloudFacts } from '../cloud/index.ts';
 import type { Context, Loop } from '../context.ts';
@@ -18,7 +18,7 @@ async function carryOut(context: Context, taints: DueTaints, pool: Pool, decisio
   if (starts.some(({ reason }) => reason !== 'Empty')) await taints.applied(marks);
   if (isOutdated(decision, context.cluster, context.nowMs())) return;
   // A pool that has changed is decided again, by the change itself.
-  if (!isSameStatus(pool.status, decision.status) && !(await storePoolStatus(context, pool, decision.status))) return;
+  if (!isSameJson(pool.status, decision.status) && !(await storePoolStatus(context, pool, decision.status))) return;
   const results = await Promise.allSettled(starts.map((effect) => start(context, pool, effect)));
   const failure = results.find((result) => result.status === 'rejected');
   if (failure) throw failure.reason;

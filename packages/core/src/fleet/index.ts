@@ -4,7 +4,6 @@ export { choose, choosing } from './choose.ts';
 export { isOutdated, type NodeStanding, type PoolDecision } from './decision.ts';
 export { type FleetEffect, hasDueTaint, type StartEffect, type TaintEffect, taintsWhenDue } from './effects.ts';
 export type { FleetInput, History } from './input.ts';
-export { isSameStatus } from './pool-report.ts';
 export { isPaused } from './situation.ts';
 export type { Wait } from './wait.ts';
 export { Witness } from './witness.ts';

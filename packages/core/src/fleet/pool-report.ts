@@ -123,14 +123,3 @@ export function statusOf(
     ledger,
   };
 }
-
-function canonical(value: unknown): string {
-  return JSON.stringify(value, (_key, part) =>
-    part?.constructor === Object ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
-  );
-}
-
-/** Whether storing one in place of the other would change nothing. The API server reorders keys. */
-export function isSameStatus(a: NodePoolStatus, b: NodePoolStatus): boolean {
-  return canonical(a) === canonical(b);
-}

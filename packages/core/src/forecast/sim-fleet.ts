@@ -3,14 +3,13 @@ import type { CloudFacts } from '../cloud/index.ts';
 import {
   choose,
   type FleetEffect,
-  isSameStatus,
   type PoolDecision,
   type StartEffect,
   taintsWhenDue,
   type Wait,
   Witness,
 } from '../fleet/index.ts';
-import type { Change, Disruption, Pool } from '../model/index.ts';
+import { type Change, type Disruption, isSameJson, type Pool } from '../model/index.ts';
 import type { Simulation } from './simulation.ts';
 
 /** Changes that come this close together share one decision. */
@@ -98,7 +97,7 @@ export class SimulatedFleet {
       cloud: this.#options.cloud,
       history: this.#witness,
     });
-    if (!isSameStatus(pool.status, decision.status)) world.put('pools', { ...pool, status: decision.status });
+    if (!isSameJson(pool.status, decision.status)) world.put('pools', { ...pool, status: decision.status });
     for (const effect of decision.effects) this.#carryOut(pool, effect);
     this.decisions.set(pool.name, decision);
     this.effort += decision.nodes.length + world.cluster.disruptions().length + 1;

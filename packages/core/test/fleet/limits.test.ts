@@ -1,6 +1,6 @@
 import { ANNOTATIONS, DAY_MS, HOUR_MS, LABELS, MINUTE_MS, nodePoolStatusSchema, TAINTS, toTime } from '@lastcall/api';
 import { describe, expect, it } from 'vitest';
-import { budgetWarnings, isSameStatus, Witness } from '../../src/index.ts';
+import { budgetWarnings, isSameJson, Witness } from '../../src/index.ts';
 import { clusterOf, node, pod, pool, T0 } from '../fixtures.ts';
 import { ALL, aged, budget, changed, decideOn, inGroup, NONE, nodes, notReady, record } from './builders.ts';
 
@@ -276,7 +276,7 @@ describe('the status', () => {
 
   it('is the same an hour later', () => {
     const status = JSON.parse(JSON.stringify(decideOn(objects).status));
-    expect(isSameStatus(status, decideOn(objects, { status, nowMs: T0 + HOUR_MS }).status)).toBe(true);
+    expect(isSameJson(status, decideOn(objects, { status, nowMs: T0 + HOUR_MS }).status)).toBe(true);
   });
 
   it('of an invalid pool keeps its ledger', () => {

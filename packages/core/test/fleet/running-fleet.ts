@@ -1,4 +1,4 @@
-import { choose, isSameStatus, taintsWhenDue, Witness } from '../../src/index.ts';
+import { choose, isSameJson, taintsWhenDue, Witness } from '../../src/index.ts';
 import { node, scenario } from '../fixtures.ts';
 import { changed } from './builders.ts';
 
@@ -52,7 +52,7 @@ export function runningFleet(objects, { assumptions, joinMs = 120_000, lagMs = (
     history.forget(cluster, sim.nowMs);
     const { status, effects, wakeAtMs } = choose({ cluster, pool, history, nowMs: sim.nowMs });
     book(wakeAtMs);
-    if (!isSameStatus(status, pool.status)) cluster.tables.pools.set({ ...pool, status });
+    if (!isSameJson(status, pool.status)) cluster.tables.pools.set({ ...pool, status });
     const downMs = effects.some(({ type }) => type === 'Create') && dies();
     if (downMs) return crash(downMs);
     for (const { type, node, due, manifest } of effects) {
