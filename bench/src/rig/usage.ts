@@ -21,3 +21,14 @@ export function cpuMeter(...pids: number[]): () => number {
   const before = total();
   return () => total() - before;
 }
+
+/** Reads meters ten times a second, until the returned function is asked what they showed at a time. */
+export function record(...meters: (() => number)[]): (atMs: number) => number[] {
+  const readings: { atMs: number; values: number[] }[] = [];
+  const timer = setInterval(() => readings.push({ atMs: Date.now(), values: meters.map((meter) => meter()) }), 100);
+  timer.unref();
+  return (atMs) => {
+    clearInterval(timer);
+    return readings.find((reading) => reading.atMs >= atMs)?.values ?? [];
+  };
+}

@@ -5,18 +5,20 @@ import { evict, inParallel, podPath, podsOf } from '../rig/bare.ts';
 import { fillPlain, type Size } from '../rig/fill.ts';
 import { itemize } from '../rig/ledger.ts';
 import { Rig } from '../rig/rig.ts';
-import { cpuSeconds, residentMb } from '../rig/usage.ts';
+import { cpuMeter, record, residentMb } from '../rig/usage.ts';
 import type { Bench, Scenario } from '../scenario.ts';
 
 /** What the API server needs for the requests of a last call: a refused eviction and a delete for each pod. */
-async function byScript(rig: Rig, size: Size): Promise<number> {
+async function byScript({ figures }: Bench, rig: Rig, size: Size): Promise<number> {
   await fillPlain(rig, size, { blocked: true });
   const pods = await podsOf(rig.script);
-  const startedMs = Date.now();
+  const [startedMs, controlPlaneCpu, ownCpu] = [Date.now(), cpuMeter(...rig.sandbox.pids), cpuMeter(process.pid)];
   await inParallel(pods, async (pod) => {
     if (await evict(rig.script, pod)) throw new Error(`The PDB of ${pod.name} did not block its eviction`);
     await rig.script.request('DELETE', podPath(pod), { preconditions: { uid: pod.uid } });
   });
+  figures.add('script: CPU of the control plane, s', controlPlaneCpu());
+  figures.add('script: own CPU, s', ownCpu());
   return (Date.now() - startedMs) / 1000;
 }
 
@@ -32,6 +34,8 @@ async function byLastcall({ figures, scaled }: Bench, rig: Rig, size: Size, scri
   const lastCallMs = startedMs + scaled(60_000, 3000);
   const deadlineMs = lastCallMs + graceSeconds * 1000;
   await rig.disrupt(names, { notAfter: toTime(deadlineMs) });
+  await sleep(lastCallMs - Date.now());
+  const cpuAt = record(cpuMeter(...rig.sandbox.pids), cpuMeter(pid));
   await sleep(deadlineMs + shutdownMs - Date.now());
   await rig.reached('Succeeded', names);
 
@@ -48,9 +52,12 @@ async function byLastcall({ figures, scaled }: Bench, rig: Rig, size: Size, scri
   }
   const lateSeconds = [...askedMs.values()].map((atMs) => (atMs - deadlineMs) / 1000);
   const seconds = (percentile(toldMs, 1) - lastCallMs) / 1000;
+  const [controlPlaneCpu = Number.NaN, ownCpu = Number.NaN] = cpuAt(percentile(toldMs, 1));
   figures.add('script: evict and delete every pod, s', scriptSeconds);
   figures.add('Lastcall: last call to last delete, s', seconds);
   figures.add('Lastcall / script', seconds / scriptSeconds, 1.25);
+  figures.add('Lastcall: CPU of the control plane, s', controlPlaneCpu);
+  figures.add('Lastcall: own CPU, s', ownCpu);
   const lastEvictions = requests.filter(
     ({ subresource, timeMs }) => subresource === 'eviction' && timeMs >= lastCallMs,
   );
@@ -64,7 +71,6 @@ async function byLastcall({ figures, scaled }: Bench, rig: Rig, size: Size, scri
   );
   figures.add('statuses stored meanwhile', stores.length);
   figures.add('terminate calls', calls.length);
-  figures.add('own CPU, s', cpuSeconds(pid));
   figures.add('peak RSS, MB', residentMb(pid, 'peak'));
   itemize(figures, requests, size.nodes);
 }
@@ -74,7 +80,7 @@ export const deadline: Scenario = async (bench) => {
   const size = { nodes: bench.scaled(500, 2), podsPerNode: 10 };
   for (let round = 0; round < bench.repeats; round++) {
     bench.figures.add('nodes of 10 blocked pods', size.nodes);
-    const scriptSeconds = await Rig.with(bench, (rig) => byScript(rig, size));
+    const scriptSeconds = await Rig.with(bench, (rig) => byScript(bench, rig, size));
     await Rig.with(bench, (rig) => byLastcall(bench, rig, size, scriptSeconds));
   }
 };

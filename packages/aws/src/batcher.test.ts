@@ -57,6 +57,14 @@ describe('the batcher', () => {
     expect(requests).toEqual(['ab', 'cd', 'e']);
   });
 
+  it('does not make the end of a burst wait', async () => {
+    const { ask, requests } = setUp();
+    for (const key of '12345') await ask(key);
+    await ask('abcdefghijklmnopqrst');
+    await ask('z', 30);
+    expect(requests.slice(-2)).toEqual(['abcdefghijklmnopqrst', 'z']);
+  });
+
   it('sends a lone call at once, gathers a stream, and is quick again after a pause', async () => {
     const { ask, requests } = setUp();
     await ask('a', 2);

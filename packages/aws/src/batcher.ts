@@ -4,6 +4,8 @@ import type { Watch } from './service.ts';
 const FIRST_WINDOW_MS = 2;
 /** The window triples with each batch sent in this period, so a lone call is quick and a stream of them is gathered. */
 const RECENT_MS = 5000;
+/** After a batch this large the rest of a burst is on its way, and is not made to wait. */
+const BURST = { keys: 20, windowMs: 30 } as const;
 /** A request hangs when it has taken this long, and several times as long as the last that was answered. */
 const MIN_PATIENCE_MS = 1500;
 const PATIENCE_IN_LATENCIES = 4;
@@ -38,6 +40,7 @@ export class Batcher<Value> {
   #pending: Open<Value> = new Map();
   #timer: NodeJS.Timeout | undefined;
   #sentAtMs: number[] = [];
+  #inBurst = false;
   /** Batches that are waiting for their turn under throttling. */
   readonly #queued = new Set<string[]>();
   #latencyMs = ASSUMED_LATENCY_MS;
@@ -57,7 +60,7 @@ export class Batcher<Value> {
     const nowMs = performance.now();
     this.#sentAtMs = this.#sentAtMs.filter((atMs) => atMs > nowMs - RECENT_MS);
     const recent = this.#sentAtMs.length;
-    const gapMs = Math.min(this.options.maxWindowMs, FIRST_WINDOW_MS * 3 ** recent);
+    const gapMs = Math.min(this.#inBurst ? BURST.windowMs : this.options.maxWindowMs, FIRST_WINDOW_MS * 3 ** recent);
     return Math.max(FIRST_WINDOW_MS, (this.#sentAtMs.at(-1) ?? 0) + gapMs - nowMs);
   }
 
@@ -71,6 +74,7 @@ export class Batcher<Value> {
     this.#pending = new Map();
     this.#timer = undefined;
     this.#sentAtMs.push(performance.now());
+    this.#inBurst = open.size >= BURST.keys;
     for (const suspect of [false, true]) {
       const keys = [...open.keys()].filter((key) => this.#suspects.has(key) === suspect);
       for (const batch of chunks(keys, this.options.maxSize)) void this.#send(batch, open);

@@ -90,6 +90,11 @@ export class KubeClient {
     this.#transport.fence(mayWrite);
   }
 
+  /** Sends no new background call for a while. */
+  pauseBackground(durationMs: number): void {
+    this.#transport.pauseBackground(durationMs);
+  }
+
   /** Cancels every call and watch, queued or under way. */
   close(): Promise<void> {
     return this.#transport.close();

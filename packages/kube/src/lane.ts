@@ -8,7 +8,7 @@ export class Lane {
   readonly #concurrency: number;
   readonly #yieldsTo: readonly Lane[];
   #running = 0;
-  #pause: NodeJS.Timeout | undefined;
+  readonly #breaks = new Map<'pause' | 'rest', NodeJS.Timeout>();
   #closed = false;
 
   /** While a lane that it yields to is more than half full, it runs one call at a time, and rests after each. */
@@ -25,24 +25,29 @@ export class Lane {
       return await call();
     } finally {
       this.#running--;
-      if (this.#yields()) this.pause(restMs);
+      if (this.#yields()) this.#takeBreak('rest', restMs);
       this.#admit();
     }
   }
 
   /** Admits nothing new for a while. A pause under way is not extended. */
   pause(durationMs: number): void {
-    if (this.#closed) return;
-    this.#pause ??= setTimeout(() => {
-      this.#pause = undefined;
-      this.#admit();
-    }, durationMs);
+    this.#takeBreak('pause', durationMs);
   }
 
   close(): void {
     this.#closed = true;
-    clearTimeout(this.#pause);
+    for (const timer of this.#breaks.values()) clearTimeout(timer);
     for (const release of this.#waiting) release(false);
+  }
+
+  #takeBreak(kind: 'pause' | 'rest', durationMs: number): void {
+    if (this.#closed || this.#breaks.has(kind)) return;
+    const resume = (): void => {
+      this.#breaks.delete(kind);
+      this.#admit();
+    };
+    this.#breaks.set(kind, setTimeout(resume, durationMs));
   }
 
   #turn(signal: AbortSignal | undefined): Promise<void> {
@@ -64,7 +69,7 @@ export class Lane {
   }
 
   #hasRoom(): boolean {
-    return this.#pause === undefined && this.#running < (this.#yields() ? 1 : this.#concurrency);
+    return this.#breaks.size === 0 && this.#running < (this.#yields() ? 1 : this.#concurrency);
   }
 
   #admit(): void {

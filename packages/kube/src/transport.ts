@@ -100,6 +100,11 @@ export class Transport {
     this.#mayWrite = mayWrite;
   }
 
+  /** Sends no new background call for a while. */
+  pauseBackground(durationMs: number): void {
+    this.#lanes.background.pause(durationMs);
+  }
+
   /** With a reader, that takes the body of a successful reply. */
   send(request: Request, reader?: BodyReader): Promise<string> {
     const isLease = request.path.startsWith(`/apis/${resources.leases.group}/`);
@@ -150,7 +155,7 @@ export class Transport {
     // A watch cache that is still filling answers 429 as well, for its own resource alone.
     if (error.isThrottling && error.retryAfterMs !== undefined && !error.message.includes('(re)initializing')) {
       this.#lanes.normal.pause(Math.min(error.retryAfterMs, maxThrottleMs));
-      this.#lanes.background.pause(Math.min(error.retryAfterMs, maxThrottleMs));
+      this.pauseBackground(Math.min(error.retryAfterMs, maxThrottleMs));
     }
     throw error;
   }

@@ -1,32 +1,21 @@
 import { type Effect, inTurn, isActive, type Kind, Triggers } from '@lastcall/core';
-import { Lane, WorkQueue, type WorkResult } from '@lastcall/kube';
+import { WorkQueue, type WorkResult } from '@lastcall/kube';
 import type { Context, Loop } from '../context.ts';
 import { describeError } from '../errors.ts';
-import { URGENT } from './carry-out.ts';
-import { Convoy } from './convoy.ts';
+import { crewOf } from './crew.ts';
 import { guard } from './guard-node.ts';
-import { PodRemover } from './pod-remover.ts';
 import { RecordRunner } from './record-runner.ts';
-import { Rush } from './rush.ts';
 
 const CONCURRENCY = 64;
-const MOST_LATE_STATUSES = 8;
 /** A pass looks at every pod of its node, so news of single pods is gathered for a moment after each. */
-const POD_NEWS_REST = { leastMs: 20, perNodeMs: 2, mostMs: 250 } as const;
+const POD_NEWS_REST = { leastMs: 20, perNodeMs: 2, mostMs: 1000 } as const;
 
 /** Drives every NodeDisruption. The key is the node's name, so that the records of one node never race each other. */
 export function startRetiring(context: Context): Loop {
   const { cluster, log, nowMs } = context;
   const triggers = new Triggers(cluster);
   const runners = new Map<string, { name: string; runner: RecordRunner }>();
-  const pods = new PodRemover(context);
-  const crew = {
-    pods,
-    lateStatuses: new Lane(MOST_LATE_STATUSES, [pods.forces]),
-    convoy: new Convoy(),
-    rush: new Rush((signal) => cluster.rereadBrakes({ ...URGENT, signal }), nowMs),
-    inFlight: () => runners.size,
-  };
+  const crew = crewOf(context, () => runners.size);
   const passedAtMs = new Map<string, number>();
   const onError = (node: string, error: unknown): void =>
     log.warn({ node, error: describeError(error) }, 'a write failed; retrying');

@@ -54,11 +54,6 @@ export function isForetold(pass: Pass): boolean {
   );
 }
 
-/** Clean-up is safe to repeat, so a crowd saves its write. It removes the pods, so what became of each must be on record. */
-export function mayCleanUpFirst({ inFlight, record: { status } }: Pass): boolean {
-  return inFlight >= CROWD && status.phase === 'Terminating' && (status.pods ?? []).every(({ outcome }) => outcome);
-}
-
 /** In a process's first pass: enters the forcing that the process before may have done without storing it. */
 export function presumeForcing(pass: Pass): void {
   if (pass.journal.punctuality || !isCrowded(pass)) return;

@@ -10,7 +10,7 @@ import {
   toTime,
 } from '@lastcall/api';
 import { replace } from '../group/replace.ts';
-import { cancelAwaitsCloud, isForetold, mayCleanUpFirst, noteCrowd, presumeForcing } from './crowd.ts';
+import { cancelAwaitsCloud, isForetold, noteCrowd, presumeForcing } from './crowd.ts';
 import { keepTime, scheduleOf } from './deadline.ts';
 import type { Effect } from './effects.ts';
 import { interruptOf } from './interrupts.ts';
@@ -78,7 +78,6 @@ export interface Decision {
  */
 function mayBeStoredLater(pass: Pass, phase: Phase): boolean {
   if (phase === 'Verifying') return pass.cluster.disruptionsOf(pass.nodeName).length === 1;
-  if (phase === 'CleaningUp') return mayCleanUpFirst(pass);
   return phase === 'Detaching' || phase === 'StoppingDaemons';
 }
 
