@@ -48,7 +48,7 @@ beforeAll(async () => {
   await world.controller.kill();
   seen.statuses = await storedStatuses(sandbox, seen.terminated.name);
   await seen.terminated.edit({ cancel: true });
-  hang.remove();
+  hang.clear();
   world.controller = await startController(sandbox, { kubeconfig: proxy.kubeconfig });
   await every([...scenes.plain, ...scenes.cancelled], (s) => s.finished());
 }, 180_000);
