@@ -8,7 +8,7 @@ import { accepted, conditionOf, entryOf, inSeconds, ms, reach, stage } from './p
 // Of nodes that come due together, the first eight store their status first. Each group here is larger than that.
 const world = useWorld({ proxy: true });
 const GROUPS = { plain: 16, cancelled: 9, held: 9 };
-const GRACE_PERIOD_SECONDS = 26;
+const GRACE_PERIOD_SECONDS = 35;
 const scenes = {};
 const seen = {};
 
@@ -21,7 +21,7 @@ async function warnAll() {
     scenes[group] = await Promise.all(Array.from({ length }, (_, index) => stage(world, `${group}-${index}`)));
   }
   const all = Object.values(scenes).flat();
-  await every(all, (s) => s.blocked('db', { graceSeconds: 6, stopAfterMs: 'never' }));
+  await every(all, (s) => s.blocked('db', { graceSeconds: 15, stopAfterMs: 'never' }));
   const notAfter = inSeconds(GRACE_PERIOD_SECONDS);
   await every([...scenes.plain, ...scenes.cancelled], (s) => s.disrupt({ notAfter }));
   await every(scenes.held, (s) => s.disrupt({ terminationGracePeriod: `${GRACE_PERIOD_SECONDS}s` }));
@@ -32,7 +32,7 @@ async function warnAll() {
 
 beforeAll(async () => {
   const { proxy, sandbox } = world;
-  sandbox.cloud.slowShutdown(15_000);
+  sandbox.cloud.slowShutdown(20_000);
   const lastCallMs = await warnAll();
 
   // Frozen, so that it meets every last call at once, with the brakes hidden from its watches.
@@ -81,6 +81,23 @@ it('refuses a cancel that came after a termination that was never stored', async
 
 it.for(['cancelled', 'held'])('leaves alone the nodes that were %s unseen by its watches', async (group) => {
   for (const s of scenes[group]) expect([await forcedDeletes(s), s.terminations()]).toEqual([[], []]);
+});
+
+it('withdraws the forced deletions that are still queued when a hold comes', async () => {
+  const s = await stage(world, 'queued');
+  const protection = { annotations: { 'lastcall.sh/do-not-disrupt': 'true' }, graceSeconds: 3600 };
+  await every(Array.from({ length: 60 }), (_, index) => s.run(`job-${index}`, protection));
+  const path = /^\/api\/v1\/namespaces\/queued\/pods\/job-\d+/;
+  world.proxy.fault({ path, effect: { type: 'hang' } });
+  const asked = () => new Set(world.proxy.requests.flatMap((request) => path.exec(request.path) ?? [])).size;
+
+  await s.disrupt({ terminationGracePeriod: '30m' });
+  await waitFor('the forcing to begin', asked);
+  await s.annotateNode({ 'lastcall.sh/hold-until': inSeconds(3600) });
+  const { pods } = await s.until('the forcing to be called off', (status) =>
+    status.pods?.some((pod) => !pod.forcingAt),
+  );
+  expect(asked()).toBeLessThan(pods.length);
 });
 
 itKeepsThePromises(world);

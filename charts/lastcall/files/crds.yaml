@@ -1338,7 +1338,7 @@ spec:
                         type: string
                         format: date-time
                       forcingAt:
-                        description: Stored before the pod is forced, so that a crash cannot hide a broken PDB.
+                        description: Stored before the pod is forced, so that a crash cannot hide a broken PDB. In a Crowded record, forceAt can stand in for it.
                         type: string
                         format: date-time
                       asked:

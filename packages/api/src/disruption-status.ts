@@ -50,7 +50,11 @@ const podEntrySchema = z.object({
   owner: z.string().optional().describe('The UID of its controller, by which a replacement is recognised.'),
   unready: z.boolean().optional().describe('It was not Ready when the drain took it on.'),
   forceAt: time().optional().describe('Set once the pod is known to be at risk of being forced.'),
-  forcingAt: time().optional().describe('Stored before the pod is forced, so that a crash cannot hide a broken PDB.'),
+  forcingAt: time()
+    .optional()
+    .describe(
+      'Stored before the pod is forced, so that a crash cannot hide a broken PDB. In a Crowded record, forceAt can stand in for it.',
+    ),
   asked: z
     .object({ at: time(), gracePeriodSeconds: z.int() })
     .optional()

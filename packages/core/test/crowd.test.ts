@@ -14,11 +14,10 @@ function warned({ crowded = true, objects = [], ...options } = {}) {
   s.disrupt();
   s.runTo(10);
   /** The decision at that time of a process that has been there all along. */
-  const decideAt = (seconds) => {
-    const journal = new Journal();
+  const decideAt = (seconds, { journal = new Journal(), ahead } = {}) => {
     journal.punctuality = { passAtMs: s.sim.nowMs, workloadsByMs: T0 + 60_000, overtimeUntilMs: 0 };
     const [nowMs, inFlight] = [T0 + seconds * 1000, crowded ? CROWD : CROWD - 1];
-    return decide({ record: s.record(), cluster: s.cluster, journal, settings, nowMs, inFlight });
+    return decide({ record: s.record(), ahead, cluster: s.cluster, journal, settings, nowMs, inFlight });
   };
   s.sim.world.put('disruptions', { ...s.record(), status: decideAt(10).status });
   return { ...s, decideAt, db: () => s.cluster.podsOn('a').find(({ name }) => name === 'db') };
@@ -40,12 +39,27 @@ describe('a last call', () => {
     expect(decision).toMatchObject({ storeFirst: true, foretold });
   });
 
-  it('that a hold overtakes is called off, and stored again before it is made', () => {
+  it('is not foretold by a warning that was never stored', () => {
+    const s = warned();
+    s.add(pdb('new', { app: 'db', minAvailable: 1 }));
+    expect(s.decideAt(30, { ahead: s.decideAt(20).status }).foretold).toBe(false);
+  });
+
+  it('that a hold withdraws is called off, and stored again before it is made', () => {
     const s = warned({ crowded: false });
-    s.sim.world.put('disruptions', { ...s.record(), status: s.decideAt(30).status });
+    const journal = new Journal();
+    const storeAt = (seconds) => {
+      const decision = s.decideAt(seconds, { journal });
+      s.sim.world.put('disruptions', { ...s.record(), status: decision.status });
+      return { ...decision, forcingAt: decision.status.pods[0].forcingAt };
+    };
+    const force = storeAt(30).effects.find(({ type }) => type === 'Force');
+    journal.start(force, T0 + 30_000);
     s.annotate({ 'lastcall.sh/hold-until': at(100) });
-    const { held, status } = s.decideAt(31);
-    expect([held, s.status().pods[0].forcingAt, status.pods[0].forcingAt]).toEqual([true, at(30), undefined]);
+    expect(storeAt(31)).toMatchObject({ held: true, forcingAt: at(30) });
+    journal.finish(force, { type: 'Stale' }, T0 + 32_000);
+    expect(storeAt(32)).toMatchObject({ held: true, forcingAt: undefined });
+    expect(storeAt(100)).toMatchObject({ held: false, forcingAt: at(100), storeFirst: true });
   });
 });
 
@@ -94,10 +108,34 @@ describe('a process that takes over after a last call', () => {
     expect(takeOver(options, meanwhile)).toMatchObject(entry);
   });
 
-  it('honours a cancel past the deadline, once the cloud has shown that the instance still runs', () => {
-    const s = warned();
+  it('presumes nothing of a disruption that was being undone', () => {
+    const undoing = (s) =>
+      s.sim.world.put('disruptions', { ...s.record(), status: { ...s.status(), phase: 'Undoing' } });
+    expect(takeOver({}, (s) => [undoing(s), remove(s)])).toMatchObject({ outcome: 'Gone' });
+  });
+});
+
+describe('a cancel that a new process finds past the deadline', () => {
+  it('is honoured once the cloud has shown that the instance still runs', () => {
+    let isDown = false;
+    const s = warned({ fateOf: ({ type }) => ({ delayMs: 0, fails: isDown && type === 'DescribeInstance' }) });
     s.sim.restart(60_000);
     s.edit({ cancel: true });
+    isDown = true;
+    s.runTo(200);
+    expect(s.status()).toMatchObject({ phase: 'Draining', blockers: [{ reason: 'CallFailed' }] });
+    isDown = false;
     expect([s.finish().phase, s.removals(), s.terminatedAt()]).toEqual(['Cancelled', [], undefined]);
+  });
+
+  it.each([{}, { 'lastcall.sh/hold-until': at(1000) }])('is too late if it is shutting down (%j)', (annotations) => {
+    const s = warned();
+    s.edit({ cancel: true });
+    s.annotate(annotations);
+    const journal = new Journal();
+    const described = { type: 'Described', instance: { id: 'i-a', state: 'shutting-down' } };
+    journal.finish({ type: 'DescribeInstance', key: 'DescribeInstance' }, described, T0 + 61_000);
+    const { conditions } = s.decideAt(61, { journal }).status;
+    expect(conditions).toContainEqual(expect.objectContaining({ type: 'CancelRefused', status: 'True' }));
   });
 });

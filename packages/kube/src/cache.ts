@@ -106,18 +106,15 @@ export class Cache<Raw, T extends Identified> {
     this.#store.sweep(slice ? this.byIndex(slice.index, slice.value) : this.values(), uids, version);
   }
 
-  /** The objects of which the server has a newer version than this cache. It reads only their metadata. */
+  /** The objects that have changed or gone on the server, unseen by this cache. It reads only their metadata. */
   async outdated(options?: CallOptions): Promise<T[]> {
-    const found = new Set<T>();
-    const compare = ({ items }: Page<Raw>): void => {
-      for (const { name, namespace, resourceVersion } of items.map(identityOf)) {
-        const held = this.get(name, namespace);
-        if (held && isNewer(resourceVersion, held.resourceVersion)) found.add(held);
-      }
+    const versions = new Map<string, string>();
+    const note = ({ items }: Page<Raw>): void => {
+      for (const { uid, resourceVersion } of items.map(identityOf)) versions.set(uid, resourceVersion);
     };
     const { selection = {} } = this.#options;
-    await this.#client.eachPage(this.#resource, selection, compare, { ...options, metadataOnly: true });
-    return [...found];
+    const listed = await this.#client.eachPage(this.#resource, selection, note, { ...options, metadataOnly: true });
+    return [...this.values()].filter((held) => isNewer(versions.get(held.uid) ?? listed, held.resourceVersion));
   }
 
   /**

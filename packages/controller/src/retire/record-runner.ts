@@ -13,6 +13,7 @@ import {
 } from '@lastcall/core';
 import type { Context } from '../context.ts';
 import { carryOut, URGENT } from './carry-out.ts';
+import type { Departure } from './convoy.ts';
 import type { Crew } from './crew.ts';
 import { deleteExpired, isPinned, setPinned } from './records.ts';
 import { StatusWriter } from './status-writer.ts';
@@ -30,6 +31,7 @@ export class RecordRunner {
   #journal = new Journal();
   /** The machine that the journal's answers are about. */
   #target: Decision['status']['target'];
+  #departure: Departure | undefined;
   #held = false;
   #confirmedAtMs = 0;
   #stopped = false;
@@ -55,7 +57,11 @@ export class RecordRunner {
       return undefined;
     }
 
-    const irreversible = isIrreversible(decision, writer.ahead ?? record.status);
+    const terminates = status.phase === 'Terminating' && (writer.ahead ?? record.status).phase !== 'Terminating';
+    const commitAtMs = terminates ? this.#commitAtMs(status) : 0;
+    if (context.nowMs() < commitAtMs) return { ...decision, wakeAtMs: Math.min(decision.wakeAtMs, commitAtMs) };
+
+    const irreversible = terminates || decision.effects.some(({ type }) => type === 'Force');
     const confirmedForAll = this.#crew.rush.isFresh;
     if (irreversible && !confirmedForAll && context.nowMs() - this.#confirmedAtMs > CONFIRMED_FOR_MS) {
       await ((decision.foretold && this.#crew.rush.join()) || this.#confirm(record));
@@ -100,6 +106,13 @@ export class RecordRunner {
     return record?.uid === uid ? record : undefined;
   }
 
+  /** When a node that is ready for termination may commit to it. */
+  #commitAtMs(status: Decision['status']): number {
+    if (this.#crew.inFlight() >= CROWD) this.#departure ??= this.#crew.convoy.join(status, this.#context.nowMs());
+    if (!this.#departure?.suits(status)) this.#departure = undefined;
+    return this.#departure?.commitAtMs ?? 0;
+  }
+
   /**
    * A watch can fall silent without failing, and must not hide a hold. The deadline does not wait on the answer. Nor is a
    * slow read cancelled at once: that would close its connection, and a busy server has no time for handshakes.
@@ -111,19 +124,18 @@ export class RecordRunner {
     this.#confirmedAtMs = this.#context.nowMs();
   }
 
-  #decide(stored: Disruption): Decision {
+  #decide(record: Disruption): Decision {
     const { cluster, settings, nowMs } = this.#context;
     const { ahead } = this.#writer;
-    const record = ahead ? { ...stored, status: ahead } : stored;
     const inFlight = this.#crew.inFlight();
-    const decision = decide({ record, cluster, settings, journal: this.#journal, nowMs: nowMs(), inFlight });
+    const decision = decide({ record, ahead, cluster, settings, journal: this.#journal, nowMs: nowMs(), inFlight });
     this.#held = decision.held;
     const [before, after] = [this.#target, decision.status.target];
     this.#target = after ?? before;
     if (!before || !after || before.instanceID === after.instanceID) return decision;
     // Another machine took the node's name before the target was stored. What was learnt of the first must not verify it.
     this.#journal = new Journal();
-    return this.#decide(stored);
+    return this.#decide(record);
   }
 
   async #call(record: Disruption, { status }: Decision, effect: Effect): Promise<Outcome> {
@@ -132,8 +144,8 @@ export class RecordRunner {
       const phase = this.#context.cluster.caches.disruptions.get(record.name)?.status.phase;
       return phase === status.phase || (phase !== undefined && phase !== 'Undoing' && !isFinal(phase));
     };
-    if (effect.type === 'TerminateInstance' && this.#crew.inFlight() >= CROWD) {
-      await this.#crew.convoy.join(status, this.#context.nowMs());
+    if (effect.type === 'TerminateInstance' && this.#departure) {
+      await this.#departure.board();
       if (this.#held) return { type: 'Stale' };
     }
     return carryOut(this.#context, this.#crew.pods, effect, isWanted);
@@ -154,9 +166,4 @@ export class RecordRunner {
     });
     this.#running.add(running);
   }
-}
-
-function isIrreversible({ status, effects }: Decision, before: Decision['status']): boolean {
-  const terminates = status.phase === 'Terminating' && before.phase !== 'Terminating';
-  return terminates || effects.some(({ type }) => type === 'Force');
 }

@@ -81,7 +81,6 @@ export function startRetiring(context: Context): Loop {
     async stop(): Promise<void> {
       unsubscribe();
       await Promise.all([queue.stop(), guards.stop()]);
-      crew.convoy.depart();
       await Promise.allSettled([...runners].map(([uid, { name, runner }]) => runner.stop({ name, uid })));
     },
   };

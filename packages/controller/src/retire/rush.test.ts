@@ -14,10 +14,11 @@ describe('Rush', () => {
     for (; clock.nowMs < 10_000; clock.nowMs += 1000) expect(join(8)).toEqual([]);
   });
 
-  it('makes one read for all but the first few, which counts for a second once it has ended', async () => {
+  it('makes one read for all but the first few, which counts for 1.5 s from its start', async () => {
     const { clock, read, rush, join } = rushWith(async () => {});
     const waits = join(100);
     expect([waits.length, rush.isFresh]).toEqual([92, false]);
+    clock.nowMs += 500;
     await Promise.all(waits);
     expect([read.mock.calls.length, rush.isFresh]).toEqual([1, true]);
     clock.nowMs += 1000;

@@ -3,7 +3,8 @@ import { SECOND_MS } from '@lastcall/api';
 /** This many nodes in a second can each make a read and a write of their own without making the next late. */
 const MOST_ALONE = 8;
 const PATIENCE_MS = 2 * SECOND_MS;
-const FRESH_FOR_MS = SECOND_MS;
+/** A read shows the state at its start. One that was slow still has to be of some use. */
+const FRESH = { afterStartMs: 1500, afterEndMs: 250 } as const;
 const REST_AFTER_FAILURE_MS = 30 * SECOND_MS;
 
 /** One read that shows, for all the nodes that come due together, that no cancel or hold has been missed. */
@@ -36,9 +37,10 @@ export class Rush {
   }
 
   async #readOnce(): Promise<void> {
+    const startedAtMs = this.#nowMs();
     try {
       await this.#read(AbortSignal.timeout(PATIENCE_MS));
-      this.#freshUntilMs = this.#nowMs() + FRESH_FOR_MS;
+      this.#freshUntilMs = Math.max(startedAtMs + FRESH.afterStartMs, this.#nowMs() + FRESH.afterEndMs);
     } catch {
       this.#restsUntilMs = this.#nowMs() + REST_AFTER_FAILURE_MS;
     }

@@ -1,4 +1,4 @@
-import { NEVER_MS, type NodeDisruptionStatus } from '@lastcall/api';
+import type { NodeDisruptionStatus } from '@lastcall/api';
 import type { Disruption } from '@lastcall/core';
 import type { Context } from '../context.ts';
 import type { Crew } from './crew.ts';
@@ -9,7 +9,7 @@ import { Turn } from './turn.ts';
  * A status that no effect waits for is stored this long after it changed, so a drain costs a few writes and not one per
  * pod. The more nodes are in flight, the longer: the API server's time then goes to the writes that are waited for.
  */
-const DELAY = { leastMs: 400, perNodeMs: 10, mostMs: 5000 } as const;
+const DELAY = { leastMs: 400, perNodeMs: 10, mostMs: 5000, inLineMs: 30_000 } as const;
 const PATIENCE = { leastMs: 2000, mostMs: 60_000 } as const;
 
 /** Stores the statuses of one record, and knows when one that nothing waits for is due. */
@@ -31,11 +31,11 @@ export class StatusWriter {
   /** Books a write that nothing waits for, unless one is booked, and says when it is due. `onTurn` may say so sooner. */
   book(): number {
     const nowMs = this.#context.nowMs();
-    const { leastMs, perNodeMs, mostMs } = DELAY;
+    const { leastMs, perNodeMs, mostMs, inLineMs } = DELAY;
     this.#bookedAtMs ??= nowMs + Math.min(mostMs, leastMs + perNodeMs * this.#crew.inFlight());
     if (nowMs < this.#bookedAtMs) return this.#bookedAtMs;
     this.#turn ??= new Turn(this.#crew.lateStatuses, this.#onTurn);
-    return this.#turn.hasCome ? nowMs : NEVER_MS;
+    return this.#turn.hasCome ? nowMs : this.#bookedAtMs + inLineMs;
   }
 
   /** The record shows all that there is to store. */

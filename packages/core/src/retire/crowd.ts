@@ -1,6 +1,6 @@
 import { type PodEntry, SECOND_MS, toMs } from '@lastcall/api';
 import type { Effect } from './effects.ts';
-import { DESCRIBE_KEY, instanceOf } from './instance.ts';
+import { DESCRIBE_KEY, instanceOf, instanceSubject } from './instance.ts';
 import { isCancellable } from './machine.ts';
 import { toldAt } from './outcome.ts';
 import type { Pass } from './pass.ts';
@@ -23,8 +23,8 @@ const ROUTINE: ReadonlySet<Effect['type']> = new Set([
   'ReadPods',
 ]);
 
-function isCrowded({ record }: Pass): boolean {
-  return record.status.conditions?.some(({ type }) => type === CROWDED) ?? false;
+function isCrowded({ stored }: Pass): boolean {
+  return stored.conditions?.some(({ type }) => type === CROWDED) ?? false;
 }
 
 export function noteCrowd(pass: Pass): void {
@@ -42,21 +42,21 @@ function isAnnounced(entry: PodEntry, stored: PodEntry | undefined, nowMs: numbe
 
 /** Whether the stored status has announced all that this pass forces or terminates: the pod, the time and the PDB. */
 export function isForetold(pass: Pass): boolean {
-  const { record, status, nowMs } = pass;
+  const { stored, status, nowMs } = pass;
   if (!isCrowded(pass) || pass.cluster.disruptionsOf(pass.nodeName).length > 1) return false;
-  if (status.deadline !== record.status.deadline || status.groupChange !== record.status.groupChange) return false;
+  if (status.deadline !== stored.deadline || status.groupChange !== stored.groupChange) return false;
   const atDeadline = pass.phase === 'Terminating' && nowMs >= pass.schedule.deadlineMs;
-  if (!atDeadline && pass.phase !== record.status.phase) return false;
-  const stored = new Map(record.status.pods?.map((entry) => [entry.uid, entry]));
+  if (!atDeadline && pass.phase !== stored.phase) return false;
+  const warned = new Map(stored.pods?.map((entry) => [entry.uid, entry]));
   return (
     pass.effects.every(({ type }) => ROUTINE.has(type)) &&
-    pass.roster.entries().every((entry) => isAnnounced(entry, stored.get(entry.uid), nowMs))
+    pass.roster.entries().every((entry) => isAnnounced(entry, warned.get(entry.uid), nowMs))
   );
 }
 
 /** In a process's first pass: enters the forcing that the process before may have done without storing it. */
 export function presumeForcing(pass: Pass): void {
-  if (pass.journal.punctuality || !isCrowded(pass)) return;
+  if (pass.journal.punctuality || !isCrowded(pass) || !isCancellable(pass.phase)) return;
   const present = new Map(pass.pods.map((pod) => [pod.uid, pod]));
   for (const entry of pass.roster.entries()) {
     const { forceAt } = entry;
@@ -65,7 +65,8 @@ export function presumeForcing(pass: Pass): void {
     // The API server keeps the time of a deletion in whole seconds.
     const deletedAtMs = toMs(pod?.deletion && toldAt(pod.deletion).at);
     if (deletedAtMs !== undefined && deletedAtMs + SECOND_MS < toMs(forceAt)) continue;
-    const message = pod ? entry.message : `${entry.message ?? 'not evicted'} (presumed, after a restart)`;
+    const message =
+      pod && !pod.deletion ? entry.message : `${entry.message ?? 'not evicted'} (presumed, after a restart)`;
     // A pod that looks untouched may be on a stale snapshot, so the request goes on record for it too.
     const endMs = entry.role === 'Workload' ? pass.schedule.workloadsByMs : pass.schedule.deadlineMs;
     const asked = pod && { at: forceAt, gracePeriodSeconds: graceSecondsFor(pod, endMs, toMs(forceAt)) };
@@ -74,20 +75,19 @@ export function presumeForcing(pass: Pass): void {
   }
 }
 
-function mayHaveTerminated(pass: Pass): boolean {
-  return isCrowded(pass) && isCancellable(pass.phase) && pass.nowMs >= pass.schedule.deadlineMs;
-}
-
 /** Past the deadline, only the cloud knows whether the process before had asked for the termination that a cancel is to stop. */
 export function cancelAwaitsCloud(pass: Pass): boolean {
-  const { record, journal, status } = pass;
+  const { record, status } = pass;
   const instanceId = status.target?.instanceID;
-  if (!(record.spec.cancel || record.deleted) || pass.nodeIsBeingDeleted || !mayHaveTerminated(pass)) return false;
-  if (instanceId === undefined || journal.last(DESCRIBE_KEY)) return false;
+  if (!(record.spec.cancel || record.deleted) || pass.nodeIsBeingDeleted || instanceId === undefined) return false;
+  if (!isCrowded(pass) || !isCancellable(pass.phase) || pass.nowMs < pass.schedule.deadlineMs) return false;
+  const call = pass.journal.last(DESCRIBE_KEY);
+  if (call && call.failures < call.count) return false;
   pass.attempt({ type: 'DescribeInstance', key: DESCRIBE_KEY, instanceId });
+  pass.blockOnFailure(DESCRIBE_KEY, instanceSubject(pass));
   return true;
 }
 
 export function wasTerminatedUnrecorded(pass: Pass): boolean {
-  return mayHaveTerminated(pass) && instanceOf(pass)?.state === 'shutting-down';
+  return isCrowded(pass) && instanceOf(pass)?.state === 'shutting-down';
 }

@@ -19,6 +19,7 @@ import { isCancellable, nextPhase } from './machine.ts';
 import { applyMarks } from './marks.ts';
 import { Pass, type RetireInput, type Step } from './pass.ts';
 import { statusOf } from './report.ts';
+import { callOffForcing } from './stage.ts';
 import { awaitTermination } from './steps/await-termination.ts';
 import { cleanUp, release } from './steps/clean-up.ts';
 import { cordon } from './steps/cordon.ts';
@@ -133,6 +134,7 @@ export function decide(input: RetireInput): Decision {
     presumeForcing(pass);
     pass.roster.settle(pass.pods, pass.journal, pass.nowMs);
     if (!cancelAwaitsCloud(pass)) advance(pass);
+    callOffForcing(pass);
     noteCrowd(pass);
     applyMarks(pass);
   }

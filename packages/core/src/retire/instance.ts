@@ -20,8 +20,7 @@ export function instanceSubject(pass: Pass): { kind: 'Instance'; name: string } 
 /** A poll costs a pass for each node, so hundreds of them poll less often. */
 function pollIntervalMs(pass: Pass): number {
   const slowdown = Math.min(MOST_SLOWDOWN, Math.ceil(pass.inFlight / NODES_PER_SLOWDOWN));
-  const isYetToAsk = pass.journal.isRunning(TERMINATE_KEY) && !pass.journal.last(TERMINATE_KEY);
-  if (pass.phase === 'Terminating' && !isYetToAsk) {
+  if (pass.phase === 'Terminating') {
     return pass.nowMs - pass.enteredAtMs('Terminating') < MINUTE_MS / 2 ? slowdown * SECOND_MS : 5 * SECOND_MS;
   }
   return slowdown * (pass.phase === 'Verifying' || !pass.node?.ready ? 2 * SECOND_MS : 10 * SECOND_MS);

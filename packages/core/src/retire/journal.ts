@@ -9,6 +9,7 @@ export interface Call {
   /** How many calls of this key have finished, and how many of the latest in a row did not succeed. */
   readonly count: number;
   readonly failures: number;
+  readonly everFailed: boolean;
 }
 
 /** What one pass tells the next about how punctual this process has been. */
@@ -42,6 +43,7 @@ export class Journal {
       finishedAtMs: nowMs,
       count: (previous?.count ?? 0) + 1,
       failures: failed ? (previous?.failures ?? 0) + 1 : 0,
+      everFailed: failed || (previous?.everFailed ?? false),
     });
     this.#running.delete(effect.key);
   }

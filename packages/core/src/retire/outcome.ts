@@ -26,9 +26,8 @@ function forced(why = 'not evicted'): Verdict {
 
 /** A delete that got no answer, in this process or an earlier one, may have landed, whatever a later call found. */
 function mayHaveBrokenPdb({ uid, pdbs, forcingAt, asked }: PodEntry, journal: Journal): boolean {
-  const last = journal.last(forceKey(uid));
   const byEarlierProcess = forcingAt !== undefined && asked !== undefined && asked.at !== forcingAt;
-  return pdbs !== undefined && (byEarlierProcess || (last !== undefined && (last.failures > 0 || last.count > 1)));
+  return pdbs !== undefined && (byEarlierProcess || journal.last(forceKey(uid))?.everFailed === true);
 }
 
 function byAnswer(entry: PodEntry, journal: Journal): Verdict | undefined {

@@ -35,6 +35,8 @@ export interface RetireInput {
   readonly journal: Journal;
   readonly settings: RetireSettings;
   readonly nowMs: number;
+  /** A status that this process has acted on and not stored yet. The decision goes on from it. */
+  readonly ahead?: NodeDisruptionStatus;
   /** How many disruptions this process is running. Default: 1. */
   readonly inFlight?: number;
 }
@@ -66,6 +68,8 @@ export class Pass {
   readonly settings: RetireSettings;
   readonly nowMs: number;
   readonly inFlight: number;
+  /** What another process would find. */
+  readonly stored: NodeDisruptionStatus;
 
   /** The next status. Replace its fields; never change what they point to. */
   readonly status: NodeDisruptionStatus;
@@ -85,14 +89,15 @@ export class Pass {
   overtimeUntilMs = 0;
 
   constructor(input: RetireInput) {
-    this.record = input.record;
+    this.record = input.ahead ? { ...input.record, status: input.ahead } : input.record;
+    this.stored = input.record.status;
     this.cluster = input.cluster;
     this.journal = input.journal;
     this.settings = input.settings;
     this.nowMs = input.nowMs;
     this.inFlight = input.inFlight ?? 1;
-    this.status = { ...input.record.status };
-    this.roster = new Roster(input.record.status.pods);
+    this.status = { ...this.record.status };
+    this.roster = new Roster(this.record.status.pods);
   }
 
   get phase(): Phase {

@@ -98,11 +98,13 @@ function force(pass: Pass, stage: Stage, pod: Pod): boolean {
   return true;
 }
 
-/** A hold has put off a last call that had come. Unless a delete was sent, the pod is no longer being forced. */
-function callOffForcing({ roster, journal }: Pass, pod: Pod): void {
-  const [entry, key] = [roster.get(pod), forceKey(pod.uid)];
-  if (!entry?.forcingAt || journal.isRunning(key) || journal.outcome(key, 'Failed')) return;
-  roster.update(entry, { forcingAt: undefined, asked: undefined });
+/** Under a hold, a pod whose last call had come is no longer being forced, unless a delete may have reached it. */
+export function callOffForcing({ brake, pods, roster, journal }: Pass): void {
+  for (const pod of brake ? pods : []) {
+    const [entry, key] = [roster.get(pod), forceKey(pod.uid)];
+    if (!entry?.forcingAt || entry.outcome || journal.isRunning(key) || journal.last(key)?.everFailed) continue;
+    roster.update(entry, { forcingAt: undefined, asked: undefined });
+  }
 }
 
 /** Keeps the condition that says since when pods have been stuck. Call it once in a phase's pass. */
@@ -144,7 +146,6 @@ export function runStage(pass: Pass, stage: Stage): Progress {
     }
   }
 
-  for (const pod of waiting) callOffForcing(pass, pod);
   const [lowest = []] = [...holding, ...waiting].map(stage.rank).sort(compareRanks);
   const inTurn = waiting.filter((pod) => compareRanks(stage.rank(pod), lowest) === 0);
   const obstacles = takeTurn(pass, stage, inTurn);

@@ -1,5 +1,6 @@
 import { generateKeyPairSync, randomInt } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { Child } from '../child.ts';
 import { LOOPBACK } from '../loopback.ts';
@@ -127,8 +128,8 @@ export class ControlPlane {
       cwd: this.#directory,
       logPath: this.#file(`${component}.log`),
       // Nothing of the user's environment (KUBECONFIG, ETCD_*, proxies) may steer these. Collecting garbage less often
-      // trades a little memory for start-up time.
-      env: { PATH: process.env.PATH, HOME: this.#directory, GOGC: '200' },
+      // trades a little memory for start-up time. The soft limit keeps a large cluster from tripling past the machine.
+      env: { PATH: process.env.PATH, HOME: this.#directory, GOGC: '200', GOMEMLIMIT: `${Math.round(totalmem() / 2)}` },
     });
     this.#children.set(component, child);
     return child;
