@@ -37,7 +37,6 @@ export interface SandboxParts {
   controlPlane: ControlPlane;
   cloud: Cloud | undefined;
   kubectlPath: string;
-  heartbeats: boolean;
   pids(): number[];
   /** Registers a step of `stop`. Steps run in reverse. */
   defer(step: () => Promise<void>): void;
@@ -74,7 +73,7 @@ export class Sandbox {
     );
     this.api = new ApiClient(this.endpoint);
     this.audit = new AuditLog(join(directory, FILES.auditLog), this.api);
-    this.kubelets = new Kubelets(controlPlane.endpointOf(USERS.kubelet), parts);
+    this.kubelets = new Kubelets(controlPlane.endpointOf(USERS.kubelet));
     parts.cloud?.onTerminated((instanceId) => this.kubelets.instanceTerminated(instanceId));
     parts.defer(() => this.api.close());
     parts.defer(() => this.kubelets.stop());

@@ -35,7 +35,7 @@ const CONTROLLER_BINDING: Manifest = {
 
 /** Starts a control plane and a cloud, side by side. If it fails, nothing is left running. */
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
-  const { clusterName = 'sandbox', cloud: backend = true, onProgress, extraControllers = [] } = options;
+  const { clusterName = 'sandbox', cloud: backend = true, onProgress } = options;
   const names = [
     ...CONTROL_PLANE_PROGRAMS,
     'kubectl',
@@ -57,7 +57,6 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
       controlPlane,
       cloud,
       kubectlPath: programs.kubectl,
-      heartbeats: extraControllers.some((name) => /^node-?lifecycle/.test(name)),
       pids: () => [...controlPlane.children, moto?.child].flatMap((child) => (child?.running && child.pid) || []),
     });
     await sandbox.apply(CONTROLLER_BINDING, namespace('default'), namespace('kube-system'));

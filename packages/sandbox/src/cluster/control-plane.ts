@@ -18,8 +18,6 @@ export interface ControlPlaneOptions {
   controllerManager?: boolean;
   /** False leaves it out: only pods with a `nodeName` run. */
   scheduler?: boolean;
-  /** Controllers to run besides the usual ones, such as `podgc` and `nodelifecycle`. */
-  extraControllers?: readonly string[];
   /** Added last, so that they win. */
   extraFlags?: Partial<Record<Component, readonly string[]>>;
   /** False records nothing. */
@@ -66,11 +64,11 @@ export class ControlPlane {
     });
     await this.#startApiServerOnFreePort();
 
-    const { controllerManager = true, scheduler = true, extraControllers = [] } = this.#options;
+    const { controllerManager = true, scheduler = true } = this.#options;
     const kubeconfig = (user: string): string =>
       writeKubeconfig(this.#file(`${user.replace('system:', '')}.kubeconfig`), this.endpointOf(user));
     if (controllerManager) {
-      const flags = controllerManagerFlags(kubeconfig(USERS.controllerManager), extraControllers);
+      const flags = controllerManagerFlags(kubeconfig(USERS.controllerManager));
       this.#spawn('kube-controller-manager', flags);
     }
     if (scheduler) this.#spawn('kube-scheduler', schedulerFlags(kubeconfig(USERS.scheduler)));

@@ -78,11 +78,11 @@ const CONTROLLERS = [
 
 const CLIENT_FLAGS = ['--secure-port=0', '--leader-elect=false', '--kube-api-qps=2000', '--kube-api-burst=4000'];
 
-export function controllerManagerFlags(kubeconfig: string, extraControllers: readonly string[]): string[] {
+export function controllerManagerFlags(kubeconfig: string): string[] {
   return [
     ...CLIENT_FLAGS,
     `--kubeconfig=${kubeconfig}`,
-    `--controllers=${[...CONTROLLERS, ...extraControllers].join(',')}`,
+    `--controllers=${CONTROLLERS.join(',')}`,
     // The default is under /usr, and it would try to create it.
     '--flex-volume-plugin-dir=flex-volumes',
   ];

@@ -9,7 +9,6 @@ interface Kubelet {
   state: 'running' | 'cut-off' | 'terminated';
 }
 
-const HEARTBEAT_INTERVAL_MS = 2_000;
 const CONNECTIONS = 32;
 
 /** The simulated kubelets of all nodes, behind one watch. They leave alone the pods of any Node they were not given. */
@@ -22,11 +21,9 @@ export class Kubelets {
   readonly #workersByNode = new Map<string, Set<PodWorker>>();
   readonly #stopping = new AbortController();
   readonly #host: PodHost;
-  readonly #heartbeat: NodeJS.Timeout | undefined;
   #watching: Promise<void> | undefined;
 
-  /** Only the node lifecycle controller needs heartbeats; without it a Node stays as it was last written. */
-  constructor(endpoint: Endpoint, { heartbeats }: { heartbeats: boolean }) {
+  constructor(endpoint: Endpoint) {
     this.#api = new ApiClient(endpoint, CONNECTIONS);
     this.#host = {
       api: this.#api,
@@ -36,7 +33,6 @@ export class Kubelets {
       },
       started: (record) => this.log.push(record),
     };
-    if (heartbeats) this.#heartbeat = setInterval(() => this.#renewLeases(), HEARTBEAT_INTERVAL_MS);
   }
 
   /** Creates the Node and runs its pods. Like a real kubelet, it adopts a Node of that name that is already there. */
@@ -87,7 +83,6 @@ export class Kubelets {
 
   async stop(): Promise<void> {
     this.#stopping.abort();
-    clearInterval(this.#heartbeat);
     await this.#api.close();
     await this.#watching;
   }
@@ -137,21 +132,6 @@ export class Kubelets {
   async #setReady(node: string, status: 'True' | 'False' | 'Unknown'): Promise<void> {
     const patch = { status: { conditions: [readyCondition(status)] } };
     await this.#api.patch('Node', node, patch, { subresource: 'status', type: 'strategic' }).catch(ignoring(404));
-  }
-
-  #renewLeases(): void {
-    const renewTime = new Date().toISOString().replace('Z', '000Z');
-    for (const [name, { state }] of this.#kubelets) {
-      if (state !== 'running') continue;
-      const lease = {
-        apiVersion: 'coordination.k8s.io/v1',
-        kind: 'Lease',
-        metadata: { name, namespace: 'kube-node-lease' },
-        spec: { holderIdentity: name, leaseDurationSeconds: 40, renewTime },
-      };
-      // The next beat makes up for one that fails.
-      this.#api.apply(lease).catch(() => {});
-    }
   }
 }
 

@@ -81,7 +81,6 @@ export class AutoScalingGroup {
   refreshStatus: string | undefined;
   /** False: new instances run, and never become Nodes unless `join` is called. */
   joining = true;
-  #hasCapacity = true;
   #work: Promise<unknown> = Promise.resolve();
   readonly #timeouts = new Map<LifecycleActionRecord, NodeJS.Timeout>();
 
@@ -100,12 +99,6 @@ export class AutoScalingGroup {
 
   get inService(): Member[] {
     return [...this.members.values()].filter(({ state }) => state === 'InService');
-  }
-
-  /** False makes every launch fail, as when EC2 has none of the type left. */
-  setCapacityAvailable(available: boolean): Promise<void> {
-    this.#hasCapacity = available;
-    return this.settle();
   }
 
   /** Lowering it terminates the oldest members, drained or not. */
@@ -127,7 +120,7 @@ export class AutoScalingGroup {
   /** Resolves when the group has launched or let go what it has to. */
   settle(): Promise<void> {
     const work = this.#work.then(async () => {
-      while (this.#hasCapacity && this.inService.length < this.desired) await this.#launch();
+      while (this.inService.length < this.desired) await this.#launch();
       const surplus = Math.max(0, this.inService.length - this.desired);
       const victims = this.inService.filter((member) => !member.protectedFromScaleIn).slice(0, surplus);
       await Promise.all(victims.map((member) => this.#letGo(member)));
