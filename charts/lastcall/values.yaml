@@ -48,7 +48,7 @@ priorityClassName: system-cluster-critical
 resources:
   requests:
     cpu: 100m
-    memory: 256Mi
+    memory: 384Mi
   limits:
     memory: 1Gi
 nodeSelector:
