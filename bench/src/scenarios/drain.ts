@@ -10,6 +10,8 @@ interface Load {
   readonly pods: number;
   /** How many evictions the script sends at a time. */
   readonly width?: number;
+  /** Drains by the script and by Lastcall for each by kubectl. One that takes under a second is noisy. Default: 1. */
+  readonly pairs?: number;
   /** Puts the pods on the node, and returns when they can be drained. */
   place(rig: Rig, name: string): Promise<void>;
 }
@@ -35,21 +37,23 @@ async function drainOnce(rig: Rig, load: Load, contender: Contender, name: strin
 
 async function race({ figures, repeats }: Bench, rig: Rig, load: Load): Promise<void> {
   await rig.startController();
-  for (let round = 0; round < repeats; round++) {
+  const { pairs = 1 } = load;
+  for (let round = 0; round < repeats * pairs; round++) {
     const run = (contender: Contender): Promise<[number, number]> =>
       drainOnce(rig, load, contender, `${contender.toLowerCase()}-${round}`);
     // The order changes, so that neither always meets the colder API server.
     const first = round % 2 === 0 ? await run('script') : undefined;
     const [seconds, refused] = await run('Lastcall');
     const [scriptSeconds] = first ?? (await run('script'));
-    const [kubectlSeconds] = await run('kubectl');
     figures.add('pods', load.pods);
     figures.add('script, s', scriptSeconds);
     figures.add('Lastcall, s', seconds);
-    figures.add('kubectl drain, s', kubectlSeconds);
     figures.add('Lastcall / script', seconds / scriptSeconds, 1.25);
-    figures.add('kubectl / script', kubectlSeconds / scriptSeconds);
     figures.add('refused evictions per pod', refused / load.pods, 2);
+    if (round % pairs < pairs - 1) continue;
+    const [kubectlSeconds] = await run('kubectl');
+    figures.add('kubectl drain, s', kubectlSeconds);
+    figures.add('kubectl / script', kubectlSeconds / scriptSeconds);
   }
 }
 
@@ -61,7 +65,7 @@ export const drain: Scenario = (bench) => {
     await Promise.all(Array.from({ length: pods }, (_, index) => sandbox.api.create(pod(`${name}-${index}`, options))));
     await sandbox.readyPods(`app=${name}`, pods);
   };
-  return Rig.with(bench, (rig) => race(bench, rig, { pods, place }));
+  return Rig.with(bench, (rig) => race(bench, rig, { pods, place, pairs: bench.scaled(5) }));
 };
 
 /** One node with all the replicas of a Deployment, of which one may be unavailable. A replacement takes 500 ms. */
