@@ -10,7 +10,6 @@ export * from './group-fields.ts';
 export * from './keys.ts';
 export * from './node-disruption.ts';
 export * from './node-pool.ts';
-export * from './orphan-grace.ts';
 export * from './pool-status.ts';
 export * from './reason.ts';
 export * from './selector.ts';

@@ -1,4 +1,3 @@
-import { DEFAULT_ORPHAN_GRACE_PERIOD } from '@lastcall/api';
 import { type Command, Option } from 'commander';
 import { type ConnectionOptions, withExamples } from '../options.ts';
 
@@ -28,11 +27,7 @@ export function addRun(program: Command): void {
     )
     .option('--interruption-queue <name-or-url>', 'the SQS queue of spot, maintenance and lifecycle notices')
     .option('--lifecycle-hook <name>', 'the Auto Scaling lifecycle hook that is ours to complete', 'lastcall')
-    .option(
-      '--orphan-grace-period <duration>',
-      'how long the cloud must not find an instance for it to be gone',
-      DEFAULT_ORPHAN_GRACE_PERIOD,
-    )
+    .option('--orphan-grace-period <duration>', 'how long the cloud must not find an instance for it to be gone', '5m')
     .option('--shutdown-grace-period <duration>', 'how long shutting down may take', '20s')
     .addOption(new Option('--log-level <level>').choices(['debug', 'info', 'warn', 'error']).default('info'))
     .option('--dry-run', 'write nothing and take no message; log what would be done')

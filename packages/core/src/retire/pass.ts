@@ -1,11 +1,10 @@
 import {
   type Blocker,
   type Claim,
-  DEFAULT_ORPHAN_GRACE_PERIOD,
   type DrainPolicy,
+  MINUTE_MS,
   type NodeDisruptionStatus,
   type Phase,
-  parseDuration,
   type Reason,
   SECOND_MS,
   toMs,
@@ -20,7 +19,8 @@ import { claimOf, type Mark } from './marks.ts';
 import { Roster } from './roster.ts';
 import { NO_DEADLINE, type Schedule } from './schedule.ts';
 
-export const DEFAULT_ORPHAN_GRACE_MS = parseDuration(DEFAULT_ORPHAN_GRACE_PERIOD);
+/** For forecasts. The flag of `run` repeats it, because `--help` may load none of this. */
+export const DEFAULT_ORPHAN_GRACE_MS = 5 * MINUTE_MS;
 
 export interface RetireSettings {
   readonly clusterName: string;
